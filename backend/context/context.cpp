@@ -1,0 +1,154 @@
+#include <cistern/context.hpp>
+
+#include <algorithm>
+
+#include "backend/context/operand_checks.hpp"
+#include "backend/kernels/kernels.hpp"
+#include "backend/memory/pool_core.hpp"
+#include "backend/scheme/batch_limits.hpp"
+#include "backend/support/access.hpp"
+#include "backend/support/profiling.hpp"
+
+namespace cistern {
+namespace {
+
+using detail::Access;
+using detail::ProfileRange;
+using detail::require;
+
+constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
+
+std::unique_ptr<detail::Kernels> make_kernels([[maybe_unused]] const Pool& pool) {
+  const ProfileRange range("load kernels");
+#ifdef CISTERN_WITH_CUDA
+  if (!pool.device().id.is_host()) return detail::make_cuda_kernels(Access::state(pool).device());
+#endif
+  return detail::make_host_kernels();
+}
+
+// The context's device, once the stream is known to be on it.
+DeviceId shared_device(const Context& context, const Stream& stream) {
+  detail::require_on(context.device().id, stream.device(), "the stream");
+  return stream.device();
+}
+
+Buffer copy_to_pool(std::span<const std::uint64_t> words, Stream& stream) {
+  Buffer buffer = stream.allocate(words.size_bytes());
+  detail::device_stream(stream).copy_to_device(buffer.data(), words.data(), words.size_bytes());
+  return buffer;
+}
+
+bool all_distinct(std::span<const std::uint64_t> indexes, std::uint64_t largest) {
+  std::vector<bool> seen(largest + 1);
+  for (const std::uint64_t index : indexes) {
+    if (seen[index]) return false;
+    seen[index] = true;
+  }
+  return true;
+}
+
+}  // namespace
+
+const Parameters& DeviceKey::parameters() const { return Access::state(*this).parameters; }
+DeviceId DeviceKey::device() const { return Access::state(*this).device; }
+
+std::size_t DeviceKey::size_bytes() const {
+  const ParameterSpec& spec = parameters().spec();
+  return (detail::keyswitch_shape(spec).key_words() + detail::bootstrap_shape(spec).key_words()) *
+         kWordBytes;
+}
+
+Context::Context(DeviceId device, const Policy& policy) : Context(Pool(device, policy)) {}
+Context::Context(Pool pool) : pool_(std::move(pool)), state_(make_kernels(pool_)) {}
+Context::Context(Context&& other) noexcept = default;
+Context& Context::operator=(Context&& other) noexcept = default;
+Context::~Context() = default;
+
+DeviceKey Context::upload(const ServerKey& key, Stream& stream) const {
+  const DeviceId id = shared_device(*this, stream);
+  const auto keyswitch = key.keyswitch_key();
+  const auto bootstrap = key.bootstrap_key();
+  require(!bootstrap.empty(), "the server key was used after it was moved from");
+  const ProfileRange range("key conversion", keyswitch.size_bytes() + bootstrap.size_bytes());
+
+  detail::Device& device = Access::state(pool_).device();
+  auto resident = std::make_shared<detail::ResidentKey>(
+      detail::ResidentKey{key.parameters(), id, device.allocate(keyswitch.size_bytes()),
+                          device.allocate(bootstrap.size_bytes())});
+  detail::device_stream(stream).copy_to_device(resident->keyswitch.get(), keyswitch.data(),
+                                               keyswitch.size_bytes());
+  Access::state(*this).convert_bootstrap_key(detail::bootstrap_shape(key.parameters().spec()),
+                                             bootstrap, resident->bootstrap.get(), stream);
+  stream.synchronize();
+  return DeviceKey(std::move(resident));
+}
+
+DeviceCiphertexts Context::upload(const Ciphertexts& ciphertexts, Stream& stream) const {
+  const DeviceId id = shared_device(*this, stream);
+  return {copy_to_pool(ciphertexts.words(), stream), id, ciphertexts.dimension()};
+}
+
+DeviceTables Context::upload(const LookupTable& table, Stream& stream) const {
+  return upload(std::span(&table, 1), stream);
+}
+
+DeviceTables Context::upload(std::span<const LookupTable> tables, Stream& stream) const {
+  const DeviceId id = shared_device(*this, stream);
+  require(!tables.empty(), "there must be at least one table to upload");
+  const LookupTable& first = tables.front();
+  std::vector<std::uint64_t> words;
+  for (const LookupTable& table : tables) {
+    require(!table.words().empty(), "a table was used after it was moved from");
+    require(table.parameters() == first.parameters() &&
+                table.function_count() == first.function_count(),
+            "tables uploaded together need the same parameters and number of functions");
+    words.insert(words.end(), table.words().begin(), table.words().end());
+  }
+  return {copy_to_pool(words, stream), id, first.parameters(), first.function_count()};
+}
+
+DeviceIndexes Context::upload_indexes(std::span<const std::uint64_t> indexes,
+                                      Stream& stream) const {
+  const DeviceId id = shared_device(*this, stream);
+  require(indexes.size() <= detail::kLargestBatch, "an index list has at most ",
+          detail::kLargestBatch, " entries, not ", indexes.size());
+  const std::uint64_t largest =
+      indexes.empty() ? 0 : *std::max_element(indexes.begin(), indexes.end());
+  require(largest < detail::kLargestBatch, "index ", largest, " is past the limit of ",
+          detail::kLargestBatch, " items in a batch");
+  return {copy_to_pool(indexes, stream), id, largest, all_distinct(indexes, largest)};
+}
+
+DeviceCiphertexts Context::allocate(std::uint32_t dimension, std::size_t count,
+                                    Stream& stream) const {
+  const DeviceId id = shared_device(*this, stream);
+  return {stream.allocate(detail::batch_words(dimension, count) * kWordBytes), id, dimension};
+}
+
+Ciphertexts Context::download(const DeviceCiphertexts& ciphertexts, Stream& stream) const {
+  detail::require_on(shared_device(*this, stream), ciphertexts.device(), "the batch");
+  Ciphertexts copy(ciphertexts.dimension(), ciphertexts.count());
+  detail::device_stream(stream).copy_to_host(copy.words().data(), ciphertexts.data(),
+                                             copy.words().size_bytes());
+  stream.synchronize();
+  return copy;
+}
+
+void Context::keyswitch(const DeviceKey& key, const DeviceCiphertexts& input,
+                        DeviceCiphertexts& output, Stream& stream, const Routing& routing) const {
+  const detail::KeyswitchCall call =
+      detail::checked_keyswitch(shared_device(*this, stream), key, input, output, routing);
+  const ProfileRange range("keyswitch", call.count);
+  if (call.count > 0) Access::state(*this).keyswitch(call, stream);
+}
+
+void Context::bootstrap(const DeviceKey& key, const DeviceTables& tables,
+                        const DeviceCiphertexts& input, DeviceCiphertexts& output, Stream& stream,
+                        const Routing& routing) const {
+  const detail::BootstrapCall call =
+      detail::checked_bootstrap(shared_device(*this, stream), key, tables, input, output, routing);
+  const ProfileRange range("bootstrap", call.count);
+  if (call.count > 0) Access::state(*this).bootstrap(call, stream);
+}
+
+}  // namespace cistern

@@ -1,0 +1,106 @@
+#include "backend/context/operand_checks.hpp"
+
+#include <optional>
+
+#include "backend/support/access.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern::detail {
+namespace {
+
+const std::uint64_t* data_or_null(const DeviceIndexes* indexes) {
+  return indexes != nullptr ? indexes->data() : nullptr;
+}
+
+void require_ciphertexts(DeviceId device, const DeviceCiphertexts& ciphertexts,
+                         std::uint32_t dimension, const char* name) {
+  require_on(device, ciphertexts.device(), name);
+  require(ciphertexts.dimension() == dimension, name, " has dimension ", ciphertexts.dimension(),
+          ", but the key needs ", dimension);
+}
+
+std::size_t batch_size(DeviceId device, const DeviceCiphertexts& input, const Routing& routing) {
+  std::optional<std::size_t> size;
+  for (const DeviceIndexes* const indexes : {routing.input, routing.output, routing.table}) {
+    if (indexes == nullptr) continue;
+    require_on(device, indexes->device(), "an index list");
+    require(size.value_or(indexes->count()) == indexes->count(), "the index lists have lengths ",
+            size.value_or(0), " and ", indexes->count(), ", but must be equally long");
+    size = indexes->count();
+  }
+  return size.value_or(input.count());
+}
+
+// One past the last ciphertext that the batch touches.
+std::size_t extent(const DeviceIndexes* indexes, std::size_t batch) {
+  return indexes != nullptr && batch > 0 ? indexes->largest() + 1 : batch;
+}
+
+std::uint32_t checked_batch(DeviceId device, const DeviceCiphertexts& input,
+                            const DeviceCiphertexts& output, const Routing& routing,
+                            std::uint32_t functions) {
+  const std::size_t batch = batch_size(device, input, routing);
+  require(batch == 0 || input.data() != output.data(), "the input cannot also be the output");
+  const std::size_t reads = extent(routing.input, batch);
+  require(reads <= input.count(), "the batch reads ", reads, " ciphertexts into the input, ",
+          "which holds ", input.count());
+
+  const std::size_t first_results = extent(routing.output, batch);
+  require(routing.output == nullptr || routing.output->distinct(),
+          "the output indexes name a ciphertext twice");
+  require(functions == 1 || first_results <= batch, "with several functions in a table, output ",
+          "indexes must be below the batch size ", batch, ", or their results could overlap");
+  const std::size_t writes = first_results + (functions - 1) * batch;
+  require(writes <= output.count(), "the batch writes ", writes, " ciphertexts into the output, ",
+          "which holds ", output.count());
+  return static_cast<std::uint32_t>(batch);
+}
+
+}  // namespace
+
+void require_on(DeviceId context, DeviceId operand, const char* name) {
+  if (operand == context) return;
+  throw InvalidArgument(concat(name, " is on device ", operand.to_string(),
+                               ", but the context is on device ", context.to_string()));
+}
+
+KeyswitchCall checked_keyswitch(DeviceId device, const DeviceKey& key,
+                                const DeviceCiphertexts& input, DeviceCiphertexts& output,
+                                const Routing& routing) {
+  require_on(device, key.device(), "the key");
+  const KeyswitchShape shape = keyswitch_shape(key.parameters().spec());
+  require_ciphertexts(device, input, shape.input_dimension, "the keyswitch's input");
+  require_ciphertexts(device, output, shape.output_dimension, "the keyswitch's output");
+  require(routing.table == nullptr, "a keyswitch takes no table indexes");
+  return {.shape = shape,
+          .key = static_cast<const std::uint64_t*>(Access::state(key).keyswitch.get()),
+          .inputs = {input.data(), data_or_null(routing.input)},
+          .outputs = {output.data(), data_or_null(routing.output)},
+          .count = checked_batch(device, input, output, routing, 1)};
+}
+
+BootstrapCall checked_bootstrap(DeviceId device, const DeviceKey& key, const DeviceTables& tables,
+                                const DeviceCiphertexts& input, DeviceCiphertexts& output,
+                                const Routing& routing) {
+  require_on(device, key.device(), "the key");
+  require_on(device, tables.device(), "the table");
+  require(tables.parameters() == key.parameters(),
+          "the table was made for other parameters than the key");
+  const std::size_t last_table = routing.table != nullptr ? routing.table->largest() : 0;
+  require(last_table < tables.count(), "the batch uses table ", last_table, ", but there are only ",
+          tables.count());
+  const BootstrapShape shape = bootstrap_shape(key.parameters().spec());
+  require_ciphertexts(device, input, shape.lwe_dimension, "the bootstrap's input");
+  require_ciphertexts(device, output, shape.output_dimension(), "the bootstrap's output");
+  return {.shape = shape,
+          .key = Access::state(key).bootstrap.get(),
+          .inputs = {input.data(), data_or_null(routing.input)},
+          .outputs = {output.data(), data_or_null(routing.output)},
+          .tables = tables.data(),
+          .table_indexes = data_or_null(routing.table),
+          .count = checked_batch(device, input, output, routing, tables.function_count()),
+          .functions = tables.function_count(),
+          .function_stride = function_stride(key.parameters(), tables.function_count())};
+}
+
+}  // namespace cistern::detail

@@ -1,0 +1,43 @@
+#include "backend/device/host_stream.hpp"
+#include "backend/host/host_bootstrap.hpp"
+#include "backend/host/host_keyswitch.hpp"
+#include "backend/kernels/kernels.hpp"
+#include "backend/memory/pool_core.hpp"
+
+namespace cistern::detail {
+namespace {
+
+class HostKernels final : public Kernels {
+ public:
+  void convert_bootstrap_key(const BootstrapShape& shape, std::span<const std::uint64_t> standard,
+                             void* converted, Stream& stream) const override {
+    device_stream(stream).copy_to_device(converted, standard.data(), standard.size_bytes());
+    submit(stream, [=] { host_convert_key(shape, converted); });
+  }
+
+  void keyswitch(const KeyswitchCall& call, Stream& stream) const override {
+    submit(stream, [call] { host_keyswitch(call); });
+  }
+
+  void bootstrap(const BootstrapCall& call, Stream& stream) const override {
+    submit(stream, [call] { host_bootstrap(call); });
+  }
+
+  [[nodiscard]] std::vector<std::string> variants(const KeyswitchShape& /*shape*/) const override {
+    return {"host"};
+  }
+  [[nodiscard]] std::vector<std::string> variants(const BootstrapShape& /*shape*/) const override {
+    return {"host"};
+  }
+
+ private:
+  static void submit(Stream& stream, std::function<void()> task) {
+    HostStream::from(device_stream(stream)).submit(std::move(task));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Kernels> make_host_kernels() { return std::make_unique<HostKernels>(); }
+
+}  // namespace cistern::detail

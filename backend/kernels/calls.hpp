@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/scheme/polynomial.hpp"
+#include "backend/scheme/shapes.hpp"
+
+// The arguments of the kernels: shapes and views of device memory that someone else owns.
+namespace cistern::detail {
+
+// Ciphertexts back to back, and which of them each position of the batch uses.
+template <class Word>
+struct BatchView {
+  Word* words;
+  const std::uint64_t* indexes;  // null: position i uses ciphertext i
+
+  [[nodiscard]] CISTERN_SHARED Word* at(std::size_t position, std::uint32_t dimension) const {
+    return words + (indexes != nullptr ? indexes[position] : position) * (dimension + 1);
+  }
+};
+
+struct KeyswitchCall {
+  KeyswitchShape shape;
+  const std::uint64_t* key;  // in the standard layout
+  BatchView<const std::uint64_t> inputs;
+  BatchView<std::uint64_t> outputs;
+  std::uint32_t count;
+
+  [[nodiscard]] CISTERN_SHARED const std::uint64_t* input(std::size_t position) const {
+    return inputs.at(position, shape.input_dimension);
+  }
+  [[nodiscard]] CISTERN_SHARED std::uint64_t* output(std::size_t position) const {
+    return outputs.at(position, shape.output_dimension);
+  }
+};
+
+struct BootstrapCall {
+  BootstrapShape shape;
+  const void* key;  // as converted by the same kernels
+  BatchView<const std::uint64_t> inputs;
+  BatchView<std::uint64_t> outputs;
+  const std::uint64_t* tables;         // GLWE ciphertexts, back to back
+  const std::uint64_t* table_indexes;  // null: every position uses the first
+  std::uint32_t count;
+  // Function f is the sample at f * function_stride, and lands f * count ciphertexts further on.
+  std::uint32_t functions;
+  std::uint32_t function_stride;
+
+  [[nodiscard]] CISTERN_SHARED const std::uint64_t* input(std::size_t position) const {
+    return inputs.at(position, shape.lwe_dimension);
+  }
+  [[nodiscard]] CISTERN_SHARED const std::uint64_t* table(std::size_t position) const {
+    return tables + (table_indexes != nullptr ? table_indexes[position] : 0) * shape.glwe_words();
+  }
+
+  // Writes one coefficient of a position's final accumulator into each of its results.
+  CISTERN_SHARED void extract(std::size_t position, std::uint32_t part, std::uint32_t index,
+                              std::uint64_t value) const {
+    std::uint64_t* result = outputs.at(position, shape.output_dimension());
+    for (std::uint32_t function = 0; function < functions; ++function) {
+      extract_coefficient(result + std::size_t{function} * count * (shape.output_dimension() + 1),
+                          shape.glwe_dimension, shape.polynomial_size, function * function_stride,
+                          part, index, value);
+    }
+  }
+};
+
+}  // namespace cistern::detail

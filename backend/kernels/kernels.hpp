@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cistern/stream.hpp>
+
+#include "backend/device/device.hpp"
+#include "backend/kernels/calls.hpp"
+
+namespace cistern::detail {
+
+// Names of kernel variants. Where one is empty, the fastest for the call is taken.
+struct VariantChoice {
+  std::string keyswitch;
+  std::string bootstrap;
+};
+
+// The operations of one device. They are asynchronous on the stream and take any scratch memory
+// from its pool. They trust their arguments, and a batch is never empty.
+class Kernels : public Interface {
+ public:
+  // `converted` is device memory of exactly the standard key's size.
+  virtual void convert_bootstrap_key(const BootstrapShape& shape,
+                                     std::span<const std::uint64_t> standard, void* converted,
+                                     Stream& stream) const = 0;
+  virtual void keyswitch(const KeyswitchCall& call, Stream& stream) const = 0;
+  virtual void bootstrap(const BootstrapCall& call, Stream& stream) const = 0;
+
+  // The variants that can run this shape here. All give the same bits.
+  [[nodiscard]] virtual std::vector<std::string> variants(const KeyswitchShape& shape) const = 0;
+  [[nodiscard]] virtual std::vector<std::string> variants(const BootstrapShape& shape) const = 0;
+
+  // For tests and benchmarks, before any work is submitted.
+  void force(VariantChoice choice) { forced_ = std::move(choice); }
+
+ protected:
+  [[nodiscard]] const VariantChoice& forced() const { return forced_; }
+
+ private:
+  VariantChoice forced_;
+};
+
+std::unique_ptr<Kernels> make_host_kernels();
+// Exists only with CISTERN_WITH_CUDA.
+std::unique_ptr<Kernels> make_cuda_kernels(Device& device);
+
+}  // namespace cistern::detail

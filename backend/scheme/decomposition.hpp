@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backend/support/compiler.hpp"
+
+namespace cistern::detail {
+
+// Rounds a word to base_log * levels bits and yields its signed digits, least significant first.
+// Digits lie in [-B/2, B/2], both ends included. The rules for ties are TFHE-rs's: any others would
+// still decrypt, but give other bits.
+class Decomposer {
+ public:
+  Decomposer() = default;
+  CISTERN_SHARED Decomposer(std::uint64_t word, std::uint32_t base_log, std::uint32_t levels)
+      : rest_(static_cast<std::int64_t>(word)), base_log_(base_log) {
+    const std::uint32_t bits = base_log * levels;
+    if (bits == 64) return;
+    const std::uint64_t half = std::uint64_t{1} << (bits - 1);
+    const std::uint64_t rounded_up = word >> (63 - bits) & 1;
+    const std::uint64_t value = ((word >> (64 - bits)) + rounded_up) & (2 * half - 1);
+    rest_ = static_cast<std::int64_t>(value + rounded_up > half ? value - 2 * half : value);
+  }
+
+  CISTERN_SHARED std::int64_t next() {
+    const std::uint64_t half = std::uint64_t{1} << (base_log_ - 1);
+    const std::uint64_t digit = static_cast<std::uint64_t>(rest_) & (2 * half - 1);
+    rest_ = rest_ >> (base_log_ - 1) >> 1;
+    const bool borrow = digit > half - ((static_cast<std::uint64_t>(rest_) & half) != 0 ? 1 : 0);
+    rest_ += borrow ? 1 : 0;
+    return static_cast<std::int64_t>(borrow ? digit - 2 * half : digit);
+  }
+
+ private:
+  std::int64_t rest_ = 0;
+  std::uint32_t base_log_ = 1;
+};
+
+// The weight of the digit that comes out in place `slot`.
+CISTERN_SHARED std::uint64_t digit_weight(std::uint32_t base_log, std::uint32_t levels,
+                                          std::uint32_t slot) {
+  return std::uint64_t{1} << (64 - base_log * (levels - slot));
+}
+
+}  // namespace cistern::detail

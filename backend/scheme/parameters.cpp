@@ -1,0 +1,114 @@
+#include <cistern/parameters.hpp>
+
+#include <bit>
+
+#include "backend/fft/twiddles.hpp"
+#include "backend/scheme/noise_model.hpp"
+#include "backend/scheme/shapes.hpp"
+#include "backend/support/bytes.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern {
+namespace {
+
+using enum ParameterFault;
+
+constexpr std::uint32_t kLargestLweDimension = 16384;
+constexpr std::uint32_t kLargestGlweDimension = 8;
+constexpr std::uint32_t kLargestGroup = 4;
+// A larger digit times a key word leaves an FP64 product with too few correct bits to be of use.
+constexpr std::uint32_t kLargestBootstrapBaseLog = 32;
+constexpr std::size_t kLargestKey = 16 * detail::kGiB;
+constexpr int kWorstLog2Failure = -64;
+// Published deviations differ from the formula in their last digits.
+constexpr double kSecurityTolerance = 1e-6;
+constexpr const char* kInsecureHint = "; set `insecure` to use it as a toy";
+
+template <class... Parts>
+void check(bool condition, ParameterFault fault, const Parts&... message) {
+  if (!condition) throw InvalidParameters(fault, detail::concat("bad parameters: ", message...));
+}
+
+void check_dimensions(const ParameterSpec& spec) {
+  check(spec.lwe_dimension >= 1 && spec.lwe_dimension <= kLargestLweDimension, kLweDimension,
+        "the LWE dimension must be 1 to ", kLargestLweDimension, ", not ", spec.lwe_dimension);
+  check(spec.glwe_dimension >= 1 && spec.glwe_dimension <= kLargestGlweDimension, kGlweDimension,
+        "the GLWE dimension must be 1 to ", kLargestGlweDimension, ", not ", spec.glwe_dimension);
+  const std::uint32_t size = spec.polynomial_size;
+  check(std::has_single_bit(size) && size >= detail::kSmallestPolynomial &&
+            size <= detail::kLargestPolynomial,
+        kPolynomialSize, "the polynomial size must be a power of two from ",
+        detail::kSmallestPolynomial, " to ", detail::kLargestPolynomial, ", not ", size);
+  check(spec.group_size >= 1 && spec.group_size <= kLargestGroup &&
+            spec.lwe_dimension % spec.group_size == 0,
+        kGroupSize, "the group size must be 1 to ", kLargestGroup, " and divide the LWE dimension ",
+        spec.lwe_dimension, ", not ", spec.group_size);
+  check(spec.group_size == 1 || !spec.centered_switch, kCenteredMultiBit,
+        "the multi-bit bootstrap has no centered modulus switch");
+}
+
+void check_decomposition(Decomposition digits, std::uint32_t largest_base_log, ParameterFault fault,
+                         const char* name) {
+  check(digits.base_log >= 1 && digits.base_log <= largest_base_log && digits.levels >= 1 &&
+            std::uint64_t{digits.base_log} * digits.levels <= 64,
+        fault, "the ", name, " decomposition needs digits of 1 to ", largest_base_log,
+        " bits and 1 to 64 bits in all, not ", digits.levels, " of ", digits.base_log, " bits");
+}
+
+void check_plaintext(const ParameterSpec& spec) {
+  const std::uint64_t modulus = std::uint64_t{spec.message_modulus} * spec.carry_modulus;
+  check(spec.message_modulus >= 2 && std::has_single_bit(modulus) &&
+            modulus <= spec.polynomial_size / 2,
+        kPlaintextModulus, "the message modulus (at least 2) times the carry modulus must be a ",
+        "power of two up to half the polynomial size, not ", spec.message_modulus, " times ",
+        spec.carry_modulus);
+  check(spec.max_noise_level >= 1, kMaxNoiseLevel, "the largest noise level must be at least 1");
+}
+
+void check_noise_range(const Noise& noise, const char* name) {
+  if (const auto* gaussian = std::get_if<Gaussian>(&noise)) {
+    check(gaussian->deviation >= 0 && gaussian->deviation < 1, kNoiseRange, "the ", name,
+          " noise deviation must be at least 0 and below 1, not ", gaussian->deviation);
+  } else {
+    const std::uint32_t bound_log = std::get<TUniform>(noise).bound_log;
+    check(bound_log <= 62, kNoiseRange, "the ", name, " noise bound must be at most 2^62, not 2^",
+          bound_log);
+  }
+}
+
+void check_key_sizes(const ParameterSpec& spec) {
+  const std::size_t bytes =
+      (detail::keyswitch_shape(spec).key_words() + detail::bootstrap_shape(spec).key_words()) *
+      sizeof(std::uint64_t);
+  check(bytes <= kLargestKey, kKeySize, "the server key would take ", detail::format_size(bytes),
+        "; the limit is ", detail::format_size(kLargestKey));
+}
+
+void check_security(const Noise& noise, std::uint32_t dimension, ParameterFault fault,
+                    const char* name) {
+  const double least = detail::variance(detail::least_secure_noise(noise, dimension));
+  check(detail::variance(noise) >= least * (1 - kSecurityTolerance), fault, "the ", name,
+        " noise is too small for 128-bit security at dimension ", dimension, kInsecureHint);
+}
+
+}  // namespace
+
+Parameters::Parameters(const ParameterSpec& spec) : spec_(spec) {
+  check_dimensions(spec);
+  check_decomposition(spec.bootstrap, kLargestBootstrapBaseLog, kBootstrapDecomposition,
+                      "bootstrap");
+  check_decomposition(spec.keyswitch, 64, kKeyswitchDecomposition, "keyswitch");
+  check_plaintext(spec);
+  check_noise_range(spec.lwe_noise, "LWE");
+  check_noise_range(spec.glwe_noise, "GLWE");
+  check_key_sizes(spec);
+  if (spec.insecure) return;
+
+  check_security(spec.lwe_noise, small_dimension(), kInsecureLweNoise, "LWE");
+  check_security(spec.glwe_noise, large_dimension(), kInsecureGlweNoise, "GLWE");
+  const double log2_failure = detail::log2_failure_probability(spec);
+  check(log2_failure <= kWorstLog2Failure, kFailureProbability, "a bootstrap would fail with ",
+        "probability 2^", log2_failure, ", and the limit is 2^", kWorstLog2Failure, kInsecureHint);
+}
+
+}  // namespace cistern

@@ -1,0 +1,55 @@
+# Enables CUDA if there is a compiler, and sets CISTERN_HAS_CUDA and CISTERN_NVTX_INCLUDE_DIR.
+
+set(CISTERN_HAS_CUDA OFF)
+
+if(CISTERN_WITH_CUDA)
+  # Not check_language, which would remember a missing nvcc after it has been installed.
+  if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
+    find_program(CISTERN_NVCC nvcc PATHS /usr/local/cuda/bin /opt/cuda/bin)
+    if(CISTERN_NVCC)
+      set(CMAKE_CUDA_COMPILER ${CISTERN_NVCC})
+    endif()
+  endif()
+  if(CMAKE_CUDA_COMPILER OR NOT "$ENV{CUDACXX}" STREQUAL "")
+    set(CISTERN_HAS_CUDA ON)
+  endif()
+endif()
+
+if(CISTERN_HAS_CUDA)
+  # Machine code for Ampere, Ada and Hopper, and PTX for whatever comes after.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
+    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "CUDA architectures")
+  endif()
+  enable_language(CUDA)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
+    message(WARNING "nvcc ${CMAKE_CUDA_COMPILER_VERSION} has no C++20.")
+    set(CISTERN_HAS_CUDA OFF)
+  endif()
+endif()
+
+if(CISTERN_HAS_CUDA)
+  foreach(architecture IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    if(architecture MATCHES "^[0-9]+" AND CMAKE_MATCH_0 LESS 80)
+      message(FATAL_ERROR "CMAKE_CUDA_ARCHITECTURES has ${architecture}; Cistern needs 80 or newer.")
+    endif()
+  endforeach()
+  find_package(CUDAToolkit REQUIRED)
+
+  # CMake learned that nvcc has C++20 only in 3.25.2.
+  if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  endif()
+elseif(CISTERN_WITH_CUDA)
+  message(NOTICE
+    "No usable nvcc: building the host device alone. For GPUs, install the CUDA Toolkit, 12.1 or "
+    "newer (https://developer.nvidia.com/cuda-downloads), and put nvcc on PATH or in CUDACXX.")
+endif()
+
+find_path(CISTERN_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(NOT CISTERN_NVTX_INCLUDE_DIR)
+  if(CISTERN_HAS_CUDA)
+    message(FATAL_ERROR "This CUDA Toolkit lacks the NVTX 3 headers: install its cuda-nvtx package.")
+  endif()
+  message(STATUS "No NVTX 3 headers (they come with the CUDA Toolkit): no profiler annotations")
+endif()

@@ -1,0 +1,18 @@
+# The language level, include root and warnings that every target of this project shares.
+function(cistern_target_defaults target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF
+    CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
+    POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+
+  # Contraction stays off: a bootstrap's bits must not depend on the compiler or the device.
+  set(cxx -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow)
+  set(cuda --fmad=false -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+  if(CISTERN_WARNINGS_AS_ERRORS)
+    list(APPEND cxx -Werror)
+    list(APPEND cuda --Werror=all-warnings -Xcompiler=-Werror)
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()

@@ -1,0 +1,70 @@
+// One block converts one polynomial, and a thread takes one butterfly at a time.
+//
+// The transform runs in double-double. The high parts live in shared memory and the low parts in
+// the polynomial's own storage, so it needs no scratch and at most 64 KiB.
+
+#include "cuda/bootstrap/convert_key.hpp"
+
+#include "backend/kernels/accumulator.hpp"
+#include "cuda/bootstrap/key_layout.hpp"
+#include "cuda/device/launch.cuh"
+
+namespace cistern::detail {
+namespace {
+
+constexpr unsigned kThreads = 256;
+
+__global__ void __launch_bounds__(kThreads)
+    convert_polynomials(BootstrapShape shape, double* key, const PreciseComplex* twiddles) {
+  const std::uint32_t size = shape.polynomial_size;
+  const std::uint32_t points = size / 2;
+  double* const high = &dynamic_shared<double>();
+  double* const low = key + std::size_t{blockIdx.x} * size;
+  const auto load = [&](std::uint32_t i) {
+    return PreciseComplex{{high[i], low[i]}, {high[points + i], low[points + i]}};
+  };
+  const auto store = [&](std::uint32_t i, Precise value) {
+    high[i] = value.high;
+    low[i] = value.low;
+  };
+
+  for (std::uint32_t i = threadIdx.x; i < size; i += kThreads) {
+    store(i, precise_word(__double_as_longlong(low[i])));
+  }
+  for (std::uint32_t half = points / 2; half > 0; half /= 2) {
+    __syncthreads();
+    for (std::uint32_t i = threadIdx.x; i < points / 2; i += kThreads) {
+      const std::uint32_t first = 2 * i - i % half;
+      PreciseComplex a = load(first);
+      PreciseComplex b = load(first + half);
+      butterfly(a, b, twiddles[(points / 2 + i) / half]);
+      store(first, a.re);
+      store(points + first, a.im);
+      store(first + half, b.re);
+      store(points + first + half, b.im);
+    }
+  }
+  __syncthreads();
+  for (std::uint32_t i = threadIdx.x; i < size; i += kThreads) {
+    high[i] = rounded({high[i], low[i]}) * key_scale(size);
+  }
+  __syncthreads();
+  for (std::uint32_t i = threadIdx.x; i < size; i += kThreads) {
+    low[i] = high[i % 2 * points + key_position(shape, i / 2)];
+  }
+}
+
+}  // namespace
+
+void load_key_conversion() {
+  load_kernel(convert_polynomials, kLargestPolynomial * sizeof(double));
+}
+
+void convert_key_in_place(const BootstrapShape& shape, void* key, const Gpu& gpu, Stream& stream) {
+  const Grid grid{static_cast<unsigned>(shape.key_polynomials()), kThreads,
+                  shape.polynomial_size * sizeof(double)};
+  launch(convert_polynomials, grid, stream.native_handle(), shape, static_cast<double*>(key),
+         gpu.twiddles.view().precise_forward);
+}
+
+}  // namespace cistern::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "cuda/device/runtime.hpp"
+
+#define CISTERN_DEVICE __device__ __forceinline__
+#define CISTERN_UNROLL _Pragma("unroll")
+#define CISTERN_NO_UNROLL _Pragma("unroll 1")
+
+namespace cistern::detail {
+
+inline constexpr unsigned kWarpSize = 32;
+inline constexpr unsigned kWholeWarp = 0xffffffff;
+
+template <class Layout>
+CISTERN_DEVICE Layout& dynamic_shared() {
+  extern __shared__ __align__(128) unsigned char dynamic_shared_memory[];
+  return *reinterpret_cast<Layout*>(dynamic_shared_memory);
+}
+
+// Loads a kernel now rather than at its first launch, and lets it use `shared_bytes` of dynamic
+// shared memory. False if the current GPU has less, or if the code that it would run was compiled
+// for an architecture before `oldest_architecture`, and so lacks the instructions behind a guard.
+template <class... Parameters>
+bool load_kernel(void (*kernel)(Parameters...), std::size_t shared_bytes,
+                 int oldest_architecture = 80) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel),
+        "load a kernel (is this GPU in CMAKE_CUDA_ARCHITECTURES?)");
+  int device = 0;
+  int limit = 0;
+  check(cudaGetDevice(&device), "tell the current GPU");
+  check(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "read the GPU's shared memory size");
+  if (attributes.ptxVersion < oldest_architecture ||
+      shared_bytes + attributes.sharedSizeBytes > static_cast<std::size_t>(limit)) {
+    return false;
+  }
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(shared_bytes)),
+        "give a kernel its shared memory");
+  return true;
+}
+
+struct Grid {
+  dim3 blocks;
+  unsigned threads;
+  std::size_t shared_bytes = 0;
+};
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), Grid grid, void* stream, const Arguments&... arguments) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = grid.blocks;
+  config.blockDim = grid.threads;
+  config.dynamicSmemBytes = grid.shared_bytes;
+  config.stream = static_cast<cudaStream_t>(stream);
+  check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+}  // namespace cistern::detail

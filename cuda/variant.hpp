@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string_view>
+
+#include <cistern/stream.hpp>
+
+#include "backend/kernels/calls.hpp"
+#include "cuda/fft/device_twiddles.hpp"
+
+namespace cistern::detail {
+
+// What a kernel is told about the GPU that it runs on, which is the current one.
+struct Gpu {
+  std::uint32_t multiprocessors;
+  DeviceTwiddles twiddles;
+};
+
+// One way to map a call to threads. All variants that cover a shape give the same bits.
+template <class Call>
+struct Variant {
+  std::string_view name;
+  // Loads its kernels. False if this GPU, or this build's code for it, cannot run them.
+  bool (*load)();
+  bool (*covers)(const decltype(Call::shape)& shape);
+  void (*run)(const Call& call, const Gpu& gpu, Stream& stream);
+};
+
+using KeyswitchVariant = Variant<KeyswitchCall>;
+using BootstrapVariant = Variant<BootstrapCall>;
+
+extern const KeyswitchVariant kGeneralKeyswitch;
+extern const KeyswitchVariant kTensorKeyswitch16;
+extern const KeyswitchVariant kTensorKeyswitch64;
+extern const KeyswitchVariant kTensorKeyswitch128;
+extern const KeyswitchVariant kTensorKeyswitch256;
+
+extern const BootstrapVariant kGeneralBootstrap;
+extern const BootstrapVariant kClassicLatency;
+extern const BootstrapVariant kClassicBulk;
+extern const BootstrapVariant kMultiBitLatency;
+extern const BootstrapVariant kMultiBitBulk;
+
+}  // namespace cistern::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole C++ interface. docs/library.md walks through it.
+
+#include <cistern/ciphertexts.hpp>
+#include <cistern/context.hpp>
+#include <cistern/device.hpp>
+#include <cistern/error.hpp>
+#include <cistern/keys.hpp>
+#include <cistern/lookup_table.hpp>
+#include <cistern/operands.hpp>
+#include <cistern/parameters.hpp>
+#include <cistern/policy.hpp>
+#include <cistern/pool.hpp>
+#include <cistern/stream.hpp>

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <cistern/ciphertexts.hpp>
+#include <cistern/keys.hpp>
+#include <cistern/lookup_table.hpp>
+#include <cistern/operands.hpp>
+#include <cistern/pool.hpp>
+
+namespace cistern {
+
+namespace detail {
+class Kernels;
+}
+
+/// A device's pool and kernels. It is thread-safe. Calls are asynchronous on their stream unless
+/// they say otherwise, and take their memory from that stream's pool. Host data may be changed as
+/// soon as a call returns. Operands that do not match are refused with `InvalidArgument`.
+class Context {
+ public:
+  explicit Context(DeviceId device = DeviceId::automatic(),
+                   const Policy& policy = Policy::from_environment());
+  explicit Context(Pool pool);
+  Context(Context&& other) noexcept;
+  Context& operator=(Context&& other) noexcept;
+  ~Context();
+
+  [[nodiscard]] const DeviceInfo& device() const { return pool_.device(); }
+  [[nodiscard]] Pool& pool() { return pool_; }
+  [[nodiscard]] Stream create_stream(const std::string& name = "cistern") {
+    return pool_.create_stream(name);
+  }
+
+  /// Copies the key and converts it on the device. Waits, so that any stream may then use it.
+  [[nodiscard]] DeviceKey upload(const ServerKey& key, Stream& stream) const;
+  [[nodiscard]] DeviceCiphertexts upload(const Ciphertexts& ciphertexts, Stream& stream) const;
+  [[nodiscard]] DeviceTables upload(const LookupTable& table, Stream& stream) const;
+  [[nodiscard]] DeviceTables upload(std::span<const LookupTable> tables, Stream& stream) const;
+  [[nodiscard]] DeviceIndexes upload_indexes(std::span<const std::uint64_t> indexes,
+                                             Stream& stream) const;
+  /// Room for `count` ciphertexts, with unspecified contents.
+  [[nodiscard]] DeviceCiphertexts allocate(std::uint32_t dimension, std::size_t count,
+                                           Stream& stream) const;
+  /// Waits for the stream.
+  [[nodiscard]] Ciphertexts download(const DeviceCiphertexts& ciphertexts, Stream& stream) const;
+
+  /// Switches ciphertexts from the large key to the small one.
+  void keyswitch(const DeviceKey& key, const DeviceCiphertexts& input, DeviceCiphertexts& output,
+                 Stream& stream, const Routing& routing = {}) const;
+  /// Applies tables to ciphertexts under the small key, giving fresh ones under the large key.
+  /// Function f of a many-function table lands f times the batch size after the first result.
+  void bootstrap(const DeviceKey& key, const DeviceTables& tables, const DeviceCiphertexts& input,
+                 DeviceCiphertexts& output, Stream& stream, const Routing& routing = {}) const;
+
+ private:
+  friend struct detail::Access;
+  Pool pool_;
+  std::unique_ptr<detail::Kernels> state_;
+};
+
+}  // namespace cistern
