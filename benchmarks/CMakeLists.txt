@@ -1,0 +1,24 @@
+find_package(benchmark 1.6 REQUIRED)
+
+add_library(cistern_benchmark_harness STATIC harness.cpp kernel_benchmark.cpp)
+cistern_target_defaults(cistern_benchmark_harness)
+target_link_libraries(cistern_benchmark_harness PUBLIC cistern_tuning benchmark::benchmark)
+
+# Version 1.8 wants a unit on the time, and earlier ones refuse it.
+set(briefly --benchmark_min_time=0.001)
+if(benchmark_VERSION VERSION_GREATER_EQUAL 1.8)
+  string(APPEND briefly s)
+endif()
+
+foreach(subject IN ITEMS keyswitch bootstrap pool)
+  add_executable(${subject}_benchmark ${subject}_benchmark.cpp)
+  cistern_target_defaults(${subject}_benchmark)
+  target_link_libraries(${subject}_benchmark PRIVATE cistern_benchmark_harness)
+
+  # Only to see that it runs and decrypts: no test looks at a time.
+  if(CISTERN_BUILD_TESTS)
+    add_test(NAME ${subject}_benchmark COMMAND ${subject}_benchmark ${briefly} --batches=1,5
+      "--benchmark_filter=pool|/(classic|multibit4)_2_2/")
+    set_tests_properties(${subject}_benchmark PROPERTIES LABELS benchmark)
+  endif()
+endforeach()

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Checks the format of all code, and runs clang-tidy and shellcheck. With --fix, formats it instead.
+# Debian's clang-tidy cannot parse current CUDA, so .cu files rely on nvcc's warnings.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+cd "$ROOT"
+
+# Other versions format and warn differently.
+install_packages clang-format-14 clang-tidy-14 shellcheck
+mapfile -t sources < <(find include backend cuda tuning benchmarks examples tests -type f \
+  -regex '.*\.\(hpp\|cpp\|cuh\|cu\)')
+
+if [[ $* == --fix ]]; then
+  exec clang-format-14 -i "${sources[@]}"
+fi
+clang-format-14 --dry-run --Werror "${sources[@]}"
+shellcheck --external-sources scripts/*.sh .ci/run
+
+configure
+run-clang-tidy-14 -quiet -p "$BUILD" -j "$(nproc)" '\.cpp$' 2>&1 |
+  sed -E '/^(clang-tidy-14 |[0-9]+ warnings? generated)/d'
+echo "Format and lint checks passed."

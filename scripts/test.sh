@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+readonly USAGE="Usage: scripts/test.sh [--full | --sanitize]
+Installs what is missing, builds, and runs the tests. Those for a GPU are skipped if there is none.
+  --full      adds the long tests: every parameter set at full size
+  --sanitize  runs the GPU tests under compute-sanitizer's memcheck and racecheck instead"
+
+sanitize() {
+  if ! command -v compute-sanitizer >/dev/null; then
+    echo "compute-sanitizer is not on PATH; it comes with the CUDA Toolkit." >&2
+    return 1
+  fi
+  local tool
+  for tool in memcheck racecheck; do
+    # The sanitizer makes launches synchronous, so a test that stalls a stream would never end.
+    CISTERN_TEST_SMALL=1 compute-sanitizer --tool "$tool" --error-exitcode 1 "$BUILD/cistern_tests" \
+      --gtest_filter='Gpu/*:-*Stalled*:Gpu/Nvtx*:Gpu/Bench*'
+  done
+}
+
+case "$*" in
+  "" | --full | --sanitize) ;;
+  -h | --help) echo "$USAGE" && exit 0 ;;
+  *) echo "$USAGE" >&2 && exit 2 ;;
+esac
+
+configure
+build all
+declare -ra CTEST=(ctest --test-dir "$BUILD" --output-on-failure --no-tests=error)
+case "$*" in
+  --sanitize) sanitize ;;
+  --full) "${CTEST[@]}" ;;
+  *) "${CTEST[@]}" --label-exclude long ;;
+esac

@@ -1,0 +1,62 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+include(GoogleTest)
+
+add_executable(cistern_tests
+  context/context_test.cpp
+  device/device_test.cpp
+  fft/fft_test.cpp
+  kernels/arithmetic_test.cpp
+  kernels/bootstrap_test.cpp
+  kernels/kernel_suite.cpp
+  kernels/keyswitch_test.cpp
+  memory/policy_test.cpp
+  memory/pool_test.cpp
+  memory/pressure_test.cpp
+  nvtx/nvtx_test.cpp
+  scheme/keys_test.cpp
+  scheme/parameters_test.cpp
+  scheme/published_vectors_test.cpp
+  scheme/rounding_test.cpp
+  support/exact.cpp
+  support/gate.cpp
+  support/keys.cpp
+  support/support_test.cpp
+  tuning/program_test.cpp
+  tuning/workload_test.cpp)
+cistern_target_defaults(cistern_tests)
+target_link_libraries(cistern_tests PRIVATE cistern_tuning GTest::gmock_main OpenSSL::Crypto)
+add_dependencies(cistern_tests cistern_program)
+
+# Optimising assertions only slows the build. The oracle is the one part that needs it.
+target_compile_options(cistern_tests PRIVATE -O1)
+set_source_files_properties(support/exact.cpp support/keys.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+if(CISTERN_HAS_CUDA)
+  target_compile_definitions(cistern_tests PRIVATE CISTERN_WITH_CUDA)
+  target_link_libraries(cistern_tests PRIVATE CUDA::cudart_static)
+endif()
+
+if(CISTERN_NVTX_INCLUDE_DIR)
+  add_library(nvtx_recorder MODULE nvtx/recorder.cpp)
+  cistern_target_defaults(nvtx_recorder)
+  target_include_directories(nvtx_recorder SYSTEM PRIVATE ${CISTERN_NVTX_INCLUDE_DIR})
+  set_target_properties(nvtx_recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_compile_definitions(cistern_tests PRIVATE CISTERN_WITH_NVTX)
+  add_dependencies(cistern_tests nvtx_recorder)
+endif()
+
+add_executable(cistern_wipe_test scheme/wipe_test.cpp)
+cistern_target_defaults(cistern_wipe_test)
+target_link_libraries(cistern_wipe_test PRIVATE cistern GTest::gtest_main)
+
+function(discover target filter label)
+  gtest_discover_tests(${target} TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+    PROPERTIES LABELS ${label})
+endfunction()
+
+discover(cistern_wipe_test "*" host)
+discover(cistern_tests "*-Gpu*:HostLong/*" host)
+discover(cistern_tests "Gpu/*" gpu)
+discover(cistern_tests "HostLong/*" host-long)
+discover(cistern_tests "GpuLong/*" gpu-long)

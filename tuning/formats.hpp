@@ -1,0 +1,31 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cistern/device.hpp>
+
+namespace cistern::tuning {
+
+enum class Format { kTable, kJson, kCsv };
+
+using Json = nlohmann::ordered_json;
+using Row = std::vector<std::string>;
+
+// Aligned columns: the first `text_columns` to the left, and the rest, numbers, to the right.
+void write_table(std::ostream& out, const std::vector<Row>& rows, std::size_t text_columns);
+
+// An array of flat objects with the same keys. Null becomes an empty cell.
+void write_csv(std::ostream& out, const Json& records);
+
+// The members that every JSON result begins with.
+Json json_heading(const DeviceInfo& device);
+void write_json(std::ostream& out, const Json& document);
+
+// "NVIDIA H200, sm_90, 132 SMs, 140 GiB"
+std::string device_details(const DeviceInfo& device);
+
+}  // namespace cistern::tuning
