@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(kThreads, 1)
                    const __grid_constant__ LeadingTwiddles leading) {
   constexpr int kCoefficients = 2 * kLine;
   MultiBitShared& shared = dynamic_shared<MultiBitShared>();
-  const Team<2> team;
+  const Team<2> team{};
   const std::uint32_t wanted = blockIdx.x * kCiphertexts + team.number;
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* const input = call.input(position);

@@ -85,6 +85,22 @@ struct NarrowTile {
   }
 };
 
+// Four whole polynomials. Odd rows swap neighbouring columns, in place of padding.
+struct QuadTile {
+  Complex cells[kLine][kLine][4];
+
+  template <bool kForward>
+  CISTERN_DEVICE void transpose(const Team<4>& team, Complex (&x)[kLine]) {
+    const auto column_cell = [&](int j) -> Complex& { return cells[j][team.line ^ (j % 2)][team.polynomial]; };
+    const auto row_cell = [&](int j) -> Complex& { return cells[team.line][j - j % 2 + ((j ^ team.line) % 2)][team.polynomial]; };
+    CISTERN_UNROLL
+    for (int j = 0; j < kLine; ++j) (kForward ? column_cell(j) : row_cell(j)) = x[j];
+    team.sync();
+    CISTERN_UNROLL
+    for (int j = 0; j < kLine; ++j) x[j] = kForward ? row_cell(j) : column_cell(j);
+  }
+};
+
 // Holds two whole polynomials, so that other threads can work on the spectra between transforms.
 struct WideTile {
   Complex cells[kLine][kLine + 1][2];

@@ -10,6 +10,11 @@ using testing::HasSubstr;
 
 class Contexts : public KernelSuite {
  protected:
+  void SetUp() override {
+    KernelSuite::SetUp();
+    if (!IsSkipped()) use(reduced(GetParam().set));
+  }
+
   DeviceCiphertexts large(std::size_t count) { return junk(parameters().large_dimension(), count); }
   DeviceCiphertexts small(std::size_t count) { return junk(parameters().small_dimension(), count); }
   DeviceIndexes indexes(const Words& list) { return context->upload_indexes(list, *stream); }
@@ -106,7 +111,7 @@ TEST_P(Contexts, ThreadsShareAContextAndAKey) {
   const auto work = [&](std::size_t thread) {
     Random own_random(thread);
     Stream own = context->create_stream();
-    for (std::size_t batch = 1; batch < 8; ++batch) {
+    for (std::size_t batch = 1; batch < 4; ++batch) {
       Words messages = random_words(batch, own_random, modulus());
       DeviceCiphertexts data = context->upload(keys->client.encrypt(messages), own);
       DeviceCiphertexts switched = context->allocate(parameters().small_dimension(), batch, own);

@@ -27,6 +27,7 @@ TEST_P(Arithmetic, GivesThePinnedBits) {
       {"multibit3_2_2", "90627aaaf91ba3a41053c137edaaf33c"},
       {"multibit2_2_2", "368ad15af62c056c1744e92080b83b0c"},
   };
+  use(reduced(GetParam().set));
   const LookupTable table(parameters(), random_messages(modulus()));
   const Ciphertexts input = keys->encrypt_small(random_messages(9), random);
   for_each_bootstrap([&] {
@@ -38,6 +39,7 @@ TEST_P(Arithmetic, GivesThePinnedBits) {
 // A rounding error flips later digits, so the masks differ from the exact ones, but the phases may
 // differ only by noise. The input is any words at all, so that the whole table is in play.
 TEST_P(Arithmetic, AgreesWithTheExactIntegerBootstrap) {
+  use(reduced(GetParam().set));
   const detail::BootstrapShape shape = detail::bootstrap_shape(parameters().spec());
   const LookupTable table(parameters(), random_messages(modulus()));
   Ciphertexts input(shape.lwe_dimension, 3);

@@ -75,16 +75,21 @@ TEST_P(Bootstrap, ExtractsEveryFunctionOfATable) {
 // TFHE-rs's own tolerance is 17/16 of its formula. The sample is small on the host, so the bound is
 // applied to the variance less three standard errors.
 TEST_P(Bootstrap, NoiseIsWithinTheFormulaAndUnbiased) {
+  if (small_run()) GTEST_SKIP() << "a small run has too few samples";
   // The formula is linear in n, but the first step, whose digits are the table's, adds more FFT
   // error than the others. It takes a few dozen steps for that to average out.
   if (parameters().spec().insecure) use(reduced(GetParam().set, 96));
   const bool large = parameters().spec().polynomial_size > 2048;
   const std::size_t gpu_count = large ? 4'000 : 40'000;
-  const std::size_t count = small_run() ? 24 : (on_gpu() ? gpu_count : (large ? 100 : 300));
-  const Words values = random_messages(modulus());
-  const Words messages = random_messages(count);
-  const Ciphertexts output =
-      bootstrap({parameters(), values}, keys->encrypt_small(messages, random));
+  const std::size_t count = on_gpu() ? gpu_count : (large ? 100 : 300);
+  // With a multi-bit key, one GGSW's own noise times the table reaches every output unchanged. Half
+  // of the inputs have the padding bit set, which negates the output, so that this offset cancels
+  // and the mean shows only the arithmetic's bias.
+  Words values = random_messages(modulus());
+  const LookupTable table(parameters(), values);
+  for (std::size_t m = 0; m < modulus(); ++m) values.push_back(0 - values[m]);
+  const Words messages = random_words(count, random, values.size());
+  const Ciphertexts output = bootstrap(table, keys->encrypt_small(messages, random));
   double sum = 0;
   double squares = 0;
   for (std::size_t i = 0; i < count; ++i) {

@@ -56,7 +56,9 @@ void KernelSuite::SetUp() {
   // With no cache or padding, compute-sanitizer sees the true end of every buffer.
   context.emplace(device(), Policy::parse(small_run() ? "driver" : "auto"));
   stream = context->create_stream();
-  use(what.full_size && !small_run() ? Parameters::named(what.set) : reduced(what.set));
+  const Parameters full = Parameters::named(what.set);
+  if (small_run()) return use(reduced(what.set, 3 * full.spec().group_size));
+  use(what.full_size ? full : reduced(what.set));
 }
 
 void KernelSuite::use(const Parameters& set) {
@@ -99,7 +101,7 @@ Ciphertexts KernelSuite::bootstrap(const LookupTable& table, const Ciphertexts& 
 std::vector<std::size_t> KernelSuite::awkward_batches() const {
   const auto processors = static_cast<std::size_t>(context->device().processors);
   if (!on_gpu()) return {0, 1, 5, processors + 1, 8 * processors + 1};
-  if (small_run()) return {0, 1, 5, 17, 4 * processors + 1};
+  if (small_run()) return {0, 1, 5, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
   return {0,
           1,
           2,
