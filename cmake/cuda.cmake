@@ -42,7 +42,7 @@ if(CISTERN_HAS_CUDA)
   endif()
 elseif(CISTERN_WITH_CUDA)
   message(NOTICE
-    "No usable nvcc: building the host device alone. For GPUs, install the CUDA Toolkit, 12.1 or "
+    "No usable nvcc: building the host device alone. For GPUs, install the CUDA Toolkit, 12.0 or "
     "newer (https://developer.nvidia.com/cuda-downloads), and put nvcc on PATH or in CUDACXX.")
 endif()
 

@@ -18,8 +18,7 @@ struct DispatchRow {
 inline constexpr auto kKeyswitchDispatch = std::to_array<DispatchRow<KeyswitchCall>>({
     {&kTensorKeyswitch16, 0.125},
     {&kTensorKeyswitch64, 0.5},
-    {&kTensorKeyswitch128, 4},
-    {&kTensorKeyswitch256},
+    {&kTensorKeyswitch128},
     {&kGeneralKeyswitch},
 });
 

@@ -5,6 +5,7 @@
 #include <cistern/stream.hpp>
 
 #include "backend/kernels/calls.hpp"
+#include "backend/memory/device_stream.hpp"
 #include "cuda/fft/device_twiddles.hpp"
 
 namespace cistern::detail {
@@ -32,7 +33,6 @@ extern const KeyswitchVariant kGeneralKeyswitch;
 extern const KeyswitchVariant kTensorKeyswitch16;
 extern const KeyswitchVariant kTensorKeyswitch64;
 extern const KeyswitchVariant kTensorKeyswitch128;
-extern const KeyswitchVariant kTensorKeyswitch256;
 
 extern const BootstrapVariant kGeneralBootstrap;
 extern const BootstrapVariant kClassicLatency;

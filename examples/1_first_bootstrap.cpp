@@ -18,7 +18,7 @@ int main() try {
   // The server computes, on the first GPU or else on the host.
   cistern::Context context;
   cistern::Stream stream = context.create_stream("example");
-  const auto key = context.upload(client.make_server_key(), stream);
+  const auto key = context.upload(client.make_server_key());
   const auto table = context.upload(cistern::LookupTable(parameters, squares), stream);
   auto data = context.upload(encrypted, stream);
   auto switched = context.allocate(parameters.small_dimension(), data.count(), stream);

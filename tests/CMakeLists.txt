@@ -10,9 +10,6 @@ add_executable(cistern_tests
   kernels/bootstrap_test.cpp
   kernels/kernel_suite.cpp
   kernels/keyswitch_test.cpp
-  memory/policy_test.cpp
-  memory/pool_test.cpp
-  memory/pressure_test.cpp
   nvtx/nvtx_test.cpp
   scheme/keys_test.cpp
   scheme/parameters_test.cpp
@@ -21,15 +18,13 @@ add_executable(cistern_tests
   support/exact.cpp
   support/gate.cpp
   support/keys.cpp
-  support/support_test.cpp
-  tuning/program_test.cpp
-  tuning/workload_test.cpp)
+  support/support_test.cpp)
 cistern_target_defaults(cistern_tests)
 target_link_libraries(cistern_tests PRIVATE cistern_tuning GTest::gmock_main OpenSSL::Crypto)
 add_dependencies(cistern_tests cistern_program)
 
 # Optimising assertions only slows the build. The oracle is the one part that needs it.
-target_compile_options(cistern_tests PRIVATE -O1)
+target_compile_options(cistern_tests PRIVATE -O0)
 set_source_files_properties(support/exact.cpp support/keys.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 if(CISTERN_HAS_CUDA)
@@ -54,6 +49,13 @@ function(discover target filter label)
   gtest_discover_tests(${target} TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
     PROPERTIES LABELS ${label})
 endfunction()
+
+# A folder with a CMakeLists.txt adds its own sources and programs.
+file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
+list(TRANSFORM folders REPLACE /CMakeLists.txt "")
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()
 
 discover(cistern_wipe_test "*" host)
 discover(cistern_tests "*-Gpu*:HostLong/*" host)

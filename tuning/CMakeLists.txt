@@ -3,7 +3,7 @@ if(NOT DEFINED Boost_USE_STATIC_LIBS)
   set(Boost_USE_STATIC_LIBS ON)
 endif()
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-find_package(nlohmann_json 3.7 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
 
 add_library(cistern_tuning STATIC
   bench_command.cpp
@@ -27,3 +27,10 @@ add_executable(cistern_program main.cpp)
 cistern_target_defaults(cistern_program)
 set_target_properties(cistern_program PROPERTIES OUTPUT_NAME cistern)
 target_link_libraries(cistern_program PRIVATE cistern_tuning)
+
+# Temporary wiring while the commands are written.
+foreach(folder IN ITEMS eval integer_workloads)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

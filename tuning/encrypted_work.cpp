@@ -9,9 +9,7 @@ namespace cistern::tuning {
 namespace {
 
 DeviceKey upload_key(const ClientKey& client, DeviceId device) {
-  Context context(device, Policy::parse("driver"));
-  Stream stream = context.create_stream("keys");
-  return context.upload(client.make_server_key(), stream);
+  return Context(device, Policy::parse("driver")).upload(client.make_server_key());
 }
 
 }  // namespace

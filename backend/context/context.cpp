@@ -4,7 +4,7 @@
 
 #include "backend/context/operand_checks.hpp"
 #include "backend/kernels/kernels.hpp"
-#include "backend/memory/pool_core.hpp"
+#include "backend/memory/pool_stream.hpp"
 #include "backend/scheme/batch_limits.hpp"
 #include "backend/support/access.hpp"
 #include "backend/support/profiling.hpp"
@@ -32,7 +32,14 @@ DeviceId shared_device(const Context& context, const Stream& stream) {
   return stream.device();
 }
 
+// A graph would copy from, or to, host memory that is long gone when it is replayed.
+void require_not_capturing(const Stream& stream, const char* action) {
+  require(!Access::state(stream).capturing(), "cannot ", action,
+          " on a stream that is being captured; do it on another stream, or outside the capture");
+}
+
 Buffer copy_to_pool(std::span<const std::uint64_t> words, Stream& stream) {
+  require_not_capturing(stream, "upload");
   Buffer buffer = stream.allocate(words.size_bytes());
   detail::device_stream(stream).copy_to_device(buffer.data(), words.data(), words.size_bytes());
   return buffer;
@@ -64,19 +71,18 @@ Context::Context(Context&& other) noexcept = default;
 Context& Context::operator=(Context&& other) noexcept = default;
 Context::~Context() = default;
 
-DeviceKey Context::upload(const ServerKey& key, Stream& stream) const {
-  const DeviceId id = shared_device(*this, stream);
+DeviceKey Context::upload(const ServerKey& key) const {
   const auto keyswitch = key.keyswitch_key();
   const auto bootstrap = key.bootstrap_key();
   require(!bootstrap.empty(), "the server key was used after it was moved from");
   const ProfileRange range("key conversion", keyswitch.size_bytes() + bootstrap.size_bytes());
 
   detail::Device& device = Access::state(pool_).device();
-  auto resident = std::make_shared<detail::ResidentKey>(
-      detail::ResidentKey{key.parameters(), id, device.allocate(keyswitch.size_bytes()),
-                          device.allocate(bootstrap.size_bytes())});
-  detail::device_stream(stream).copy_to_device(resident->keyswitch.get(), keyswitch.data(),
-                                               keyswitch.size_bytes());
+  const detail::OwnedStream stream(device, "cistern keys");
+  auto resident = std::make_shared<detail::ResidentKey>(detail::ResidentKey{
+      key.parameters(), device.info().id, device.allocate(keyswitch.size_bytes()),
+      device.allocate(bootstrap.size_bytes())});
+  stream.copy_to_device(resident->keyswitch.get(), keyswitch.data(), keyswitch.size_bytes());
   Access::state(*this).convert_bootstrap_key(detail::bootstrap_shape(key.parameters().spec()),
                                              bootstrap, resident->bootstrap.get(), stream);
   stream.synchronize();
@@ -127,6 +133,7 @@ DeviceCiphertexts Context::allocate(std::uint32_t dimension, std::size_t count,
 
 Ciphertexts Context::download(const DeviceCiphertexts& ciphertexts, Stream& stream) const {
   detail::require_on(shared_device(*this, stream), ciphertexts.device(), "the batch");
+  require_not_capturing(stream, "download");
   Ciphertexts copy(ciphertexts.dimension(), ciphertexts.count());
   detail::device_stream(stream).copy_to_host(copy.words().data(), ciphertexts.data(),
                                              copy.words().size_bytes());

@@ -4,16 +4,19 @@
 
 #include "backend/device/gpu_survey.hpp"
 #include "backend/device/host_device.hpp"
+#include "backend/support/process.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern {
 namespace {
 
+// Never destroyed, so that static objects may use it in any order.
 const detail::GpuSurvey& gpus() {
+  detail::watch_process();
 #ifdef CISTERN_WITH_CUDA
-  static const detail::GpuSurvey survey = detail::survey_gpus();
+  static const auto& survey = *new detail::GpuSurvey(detail::survey_gpus());
 #else
-  static const detail::GpuSurvey survey{
+  static const auto& survey = *new detail::GpuSurvey{
       {}, "this build has no CUDA support; install the CUDA Toolkit (nvcc) and build again"};
 #endif
   return survey;

@@ -6,7 +6,7 @@
 
 namespace cistern::detail {
 
-// The process's one host device: its memory is the C heap and its streams are threads.
+// The host device: its memory is the C heap and its streams are threads.
 std::shared_ptr<Device> open_host_device();
 
 }  // namespace cistern::detail

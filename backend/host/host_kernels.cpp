@@ -1,8 +1,8 @@
-#include "backend/device/host_stream.hpp"
+#include "backend/device/host_queue.hpp"
 #include "backend/host/host_bootstrap.hpp"
 #include "backend/host/host_keyswitch.hpp"
 #include "backend/kernels/kernels.hpp"
-#include "backend/memory/pool_core.hpp"
+#include "backend/memory/device_stream.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -10,17 +10,17 @@ namespace {
 class HostKernels final : public Kernels {
  public:
   void convert_bootstrap_key(const BootstrapShape& shape, std::span<const std::uint64_t> standard,
-                             void* converted, Stream& stream) const override {
-    device_stream(stream).copy_to_device(converted, standard.data(), standard.size_bytes());
+                             void* converted, DeviceStream stream) const override {
+    stream.copy_to_device(converted, standard.data(), standard.size_bytes());
     submit(stream, [=] { host_convert_key(shape, converted); });
   }
 
   void keyswitch(const KeyswitchCall& call, Stream& stream) const override {
-    submit(stream, [call] { host_keyswitch(call); });
+    submit(device_stream(stream), [call] { host_keyswitch(call); });
   }
 
   void bootstrap(const BootstrapCall& call, Stream& stream) const override {
-    submit(stream, [call] { host_bootstrap(call); });
+    submit(device_stream(stream), [call] { host_bootstrap(call); });
   }
 
   [[nodiscard]] std::vector<std::string> variants(const KeyswitchShape& /*shape*/) const override {
@@ -31,8 +31,9 @@ class HostKernels final : public Kernels {
   }
 
  private:
-  static void submit(Stream& stream, std::function<void()> task) {
-    HostStream::from(device_stream(stream)).submit(std::move(task));
+  template <class Task>
+  static void submit(DeviceStream stream, const Task& task) {
+    host_queue(stream.handle).submit(task);
   }
 };
 

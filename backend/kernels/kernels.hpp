@@ -26,7 +26,7 @@ class Kernels : public Interface {
   // `converted` is device memory of exactly the standard key's size.
   virtual void convert_bootstrap_key(const BootstrapShape& shape,
                                      std::span<const std::uint64_t> standard, void* converted,
-                                     Stream& stream) const = 0;
+                                     DeviceStream stream) const = 0;
   virtual void keyswitch(const KeyswitchCall& call, Stream& stream) const = 0;
   virtual void bootstrap(const BootstrapCall& call, Stream& stream) const = 0;
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <span>
 
 #include "backend/device/device.hpp"
-#include "backend/memory/policy_rules.hpp"
+#include "backend/memory/policy_file.hpp"
 #include "backend/support/access.hpp"
 #include "backend/support/bytes.hpp"
+#include "backend/support/files.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern {
@@ -15,8 +17,7 @@ namespace detail {
 namespace {
 
 constexpr std::size_t kMostClassesPerOctave = 1024;
-constexpr std::size_t kMostTiers = 4096;
-constexpr std::size_t kMostWarmUpBlocks = 1'000'000;
+constexpr std::chrono::seconds kAutoIdleLimit{30};
 constexpr std::string_view kTiered = "16K*256,1M*128,24M*24,72M*16";
 
 std::string choices(std::span<const PolicyForm> forms) {
@@ -47,24 +48,10 @@ WarmUpBlocks read_tier(std::string_view text) {
 
 void read_tiers(std::string_view text, PolicyRules& rules) {
   const auto pieces = split(text, ',');
-  require(pieces.size() <= kMostTiers, "there are ", pieces.size(), " tiers; the limit is ",
-          kMostTiers);
   std::vector<WarmUpBlocks> tiers(pieces.size());
   std::transform(pieces.begin(), pieces.end(), tiers.begin(), read_tier);
-  std::sort(tiers.begin(), tiers.end(), [](auto& a, auto& b) { return a.bytes < b.bytes; });
-
-  std::vector<std::size_t> sizes;
-  std::size_t blocks = 0;
-  for (const WarmUpBlocks& tier : tiers) {
-    require(sizes.empty() || sizes.back() != tier.bytes, "the tier of ", format_size(tier.bytes),
-            " is listed twice");
-    sizes.push_back(tier.bytes);
-    blocks += tier.count;
-    if (tier.count > 0) rules.warm_up.push_back(tier);
-  }
-  require(blocks <= kMostWarmUpBlocks, "the warm-up has ", blocks, " blocks; the limit is ",
-          kMostWarmUpBlocks);
-  rules.classes = Tiers{std::move(sizes)};
+  set_tiers(std::move(tiers), rules);
+  rules.classes.above = MultipleOf{kMiB};
 }
 
 // Takes `prefix` off the front of `text`, if it is there.
@@ -74,20 +61,27 @@ bool consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+bool is_file(std::string_view text) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(text, ignored);
+}
+
 void read_base(std::string_view text, PolicyRules& rules) {
   if (text == "sync" || text == "driver") {
     rules.cached = false;
     rules.synchronous = text == "sync";
-  } else if (text == "exact" || text == "auto") {
-    rules.classes = MultipleOf{kAlignment};
-  } else if (text == "pow2") {
-    rules.classes = Geometric{1};
+  } else if (const auto rounding = read_rounding(text)) {
+    rules.classes.above = *rounding;
+  } else if (text == "auto") {
+    rules.classes.above = MultipleOf{kAlignment};
+    rules.lean = true;
+    rules.idle_limit = kAutoIdleLimit;
   } else if (text == "tiered") {
     read_tiers(kTiered, rules);
-  } else if (consume(text, "geometric:")) {
-    rules.classes = read_geometric(text);
   } else if (consume(text, "tiers:")) {
     read_tiers(text, rules);
+  } else if (text.find_first_of("./") != std::string_view::npos || is_file(text)) {
+    read_policy_file(read_file(text, kLargestPolicyFile), rules);
   } else {
     throw InvalidArgument("unknown name; valid policies: " + choices(kPolicyForms));
   }
@@ -108,28 +102,94 @@ void read_keep(std::string_view text, PolicyRules& rules) {
 void read_setting(std::string_view text, PolicyRules& rules) {
   if (text == "uncached") {
     rules.cached = false;
+    rules.lean = false;
   } else if (consume(text, "keep=")) {
     read_keep(text, rules);
+  } else if (consume(text, "cap=")) {
+    rules.cap_bytes = parse_size(text);
+    require(rules.cap_bytes > 0, "+cap must be at least 1 byte");
+  } else if (consume(text, "idle=")) {
+    rules.idle_limit = read_idle(text);
+  } else if (text == "check") {
+    rules.check = true;
+  } else if (text == "wipe") {
+    rules.wipe = true;
   } else {
     throw InvalidArgument(
         concat("unknown setting ", quote(text), "; valid settings: ", choices(kSettingForms)));
   }
 }
 
+// A path may itself contain '+', so the longest one that exists is taken.
+std::size_t base_length(std::string_view text) {
+  const std::size_t first = std::min(text.find('+'), text.size());
+  for (std::size_t end = text.size(); end > first; end = text.rfind('+', end - 1)) {
+    if (is_file(text.substr(0, end))) return end;
+  }
+  return first;
+}
+
+PolicyRules read_policy(std::string_view text) {
+  PolicyRules rules;
+  rules.name = text;
+  const std::size_t length = base_length(text);
+  read_base(length == 0 && !text.empty() ? "auto" : trim(text.substr(0, length)), rules);
+  if (length == text.size()) return rules;
+  for (const auto setting : split(text.substr(length + 1), '+')) read_setting(setting, rules);
+  return rules;
+}
+
 }  // namespace
+
+void set_tiers(std::vector<WarmUpBlocks> tiers, PolicyRules& rules) {
+  require(tiers.size() <= kMostTiers, "there are ", tiers.size(), " tiers; the limit is ",
+          kMostTiers);
+  std::sort(tiers.begin(), tiers.end(), [](auto& a, auto& b) { return a.bytes < b.bytes; });
+  std::vector<std::size_t> sizes;
+  std::size_t blocks = 0;
+  rules.warm_up.clear();
+  for (const WarmUpBlocks& tier : tiers) {
+    require(sizes.empty() || sizes.back() != tier.bytes, "the tier of ", format_size(tier.bytes),
+            " is listed twice");
+    sizes.push_back(tier.bytes);
+    blocks += tier.count;
+    if (tier.count > 0) rules.warm_up.push_back(tier);
+  }
+  require(blocks <= kMostWarmUpBlocks, "the warm-up has ", blocks, " blocks; the limit is ",
+          kMostWarmUpBlocks);
+  rules.classes.ascending_tiers = std::move(sizes);
+}
+
+std::optional<Rounding> read_rounding(std::string_view text) {
+  if (text == "exact") return MultipleOf{kAlignment};
+  if (text == "pow2") return Geometric{1};
+  if (consume(text, "geometric:")) return read_geometric(text);
+  return std::nullopt;
+}
+
+std::optional<std::chrono::milliseconds> read_idle(std::string_view text) {
+  if (text == "off") return std::nullopt;
+  constexpr std::array<std::pair<std::string_view, double>, 4> kUnits{
+      {{"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}}};
+  for (const auto& [unit, scale] : kUnits) {
+    if (!text.ends_with(unit)) continue;
+    const auto number = read_decimal(trim(text.substr(0, text.size() - unit.size())));
+    if (number && *number * scale >= 1 && *number * scale <= 3.6e9) {
+      return std::chrono::milliseconds(static_cast<std::int64_t>(*number * scale));
+    }
+  }
+  throw InvalidArgument(
+      concat("+idle takes off, or 1ms to 1000h in ms, s, m or h, not ", quote(text)));
+}
+
 }  // namespace detail
 
 Policy Policy::parse(std::string_view text) {
-  auto rules = std::make_shared<detail::PolicyRules>();
-  rules->name = detail::trim(text);
   try {
-    const auto parts = detail::split(text, '+');
-    detail::read_base(parts[0], *rules);
-    for (std::size_t i = 1; i < parts.size(); ++i) detail::read_setting(parts[i], *rules);
+    return Policy(std::make_shared<detail::PolicyRules>(detail::read_policy(detail::trim(text))));
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(detail::concat("policy ", detail::quote(text), ": ", error.what()));
   }
-  return Policy(std::move(rules));
 }
 
 Policy Policy::from_environment() {

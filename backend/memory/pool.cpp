@@ -1,61 +1,97 @@
 #include <cistern/pool.hpp>
 
-#include <utility>
-
-#include "backend/memory/pool_core.hpp"
+#include "backend/memory/pool_stream.hpp"
 #include "backend/support/access.hpp"
-#include "backend/support/profiling.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern {
+namespace {
 
 using detail::Access;
+using detail::Holder;
+using detail::Place;
+using detail::PoolCore;
+using detail::PoolStream;
+
+const PoolStream& stream_of(const PoolCore& pool, const Stream& stream) {
+  const PoolStream& state = Access::state(stream);
+  detail::require(&state.pool() == &pool, "the stream belongs to another pool");
+  return state;
+}
+
+// Static and thread-local objects may free their blocks after the device has gone.
+bool is_nothing_to_free(const void* block) { return block == nullptr || detail::process_exiting; }
+
+}  // namespace
 
 Pool::Pool(DeviceId device, const Policy& policy, PoolOptions options) {
   const detail::ProfileRange range("init");
-  state_ = std::make_shared<detail::PoolCore>(detail::open_device(device), policy, options);
+  auto opened = detail::open_device(device);
+  *this =
+      detail::make_pool(std::move(opened), policy, detail::PoolSetup::from_environment(options));
 }
 
 Stream Pool::create_stream(const std::string& name) {
-  return Stream(std::make_shared<detail::PoolStream>(Access::shared_state(*this), name));
+  return Stream(detail::share<PoolStream>(Access::shared_state(*this), name));
 }
 
+Stream Pool::adopt(NativeStream stream) {
+  static_cast<void>(Access::state(*this).caches().lease(stream.handle));  // refuses another GPU's
+  return Stream(detail::share<PoolStream>(state_, stream));
+}
+
+void* Pool::allocate(std::size_t bytes, Stream& stream) {
+  PoolCore& pool = Access::state(*this);
+  return stream_of(pool, stream).at_place([&](const Place& place) {
+    return bytes == 0 ? nullptr : pool.allocate(bytes, place, Holder::kCaller).address;
+  });
+}
+
+void* Pool::allocate(std::size_t bytes, NativeStream stream) {
+  PoolCore& pool = Access::state(*this);
+  if (bytes == 0) return nullptr;
+  return pool.allocate(bytes, pool.caches().lease(stream.handle), Holder::kCaller).address;
+}
+
+void Pool::free(void* block, Stream& stream) {
+  if (is_nothing_to_free(block)) return;
+  PoolCore& pool = Access::state(*this);
+  stream_of(pool, stream).at_place([&](const Place& place) {
+    pool.free(pool.claim(block), place);
+  });
+  pool.report_overrun();
+}
+
+void Pool::free(void* block, NativeStream stream) {
+  if (is_nothing_to_free(block)) return;
+  PoolCore& pool = Access::state(*this);
+  const detail::Lease place = pool.caches().lease(stream.handle);
+  pool.free(pool.claim(block), place);
+  pool.report_overrun();
+}
+
+void Pool::free_idle(void* block) {
+  if (is_nothing_to_free(block)) return;
+  PoolCore& pool = Access::state(*this);
+  pool.free_idle(pool.claim(block));
+  pool.report_overrun();
+}
+
+void Pool::trim() { Access::state(*this).trim(); }
+
+bool Pool::is_warm() const {
+  return Access::state(*this).warm().wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+void Pool::wait_until_warm() const { Access::state(*this).warm().get(); }
 const DeviceInfo& Pool::device() const { return Access::state(*this).device().info(); }
 const Policy& Pool::policy() const { return Access::state(*this).policy(); }
 PoolStatistics Pool::statistics() const { return Access::state(*this).statistics(); }
 
-Buffer Stream::allocate(std::size_t bytes) {
-  detail::PoolStream& stream = Access::state(*this);
-  Buffer buffer;
-  if (bytes == 0) return buffer;
-  const detail::Block block = stream.pool().allocate(bytes, stream.cache());
-  buffer.stream_ = state_;
-  buffer.data_ = block.address;
-  buffer.size_ = bytes;
-  buffer.bucket_ = block.bytes;
-  return buffer;
-}
-
-void Stream::synchronize() { Access::state(*this).cache().synchronize(); }
-
-void Stream::wait(Stream& other) {
-  detail::require(device() == other.device(), "a stream of device ", device().to_string(),
-                  " cannot wait for one of device ", other.device().to_string());
-  detail::device_stream(*this).wait(detail::device_stream(other));
-}
-
-DeviceId Stream::device() const { return Access::state(*this).pool().device().info().id; }
-void* Stream::native_handle() const { return detail::device_stream(*this).native_handle(); }
-
-Buffer::~Buffer() {
-  if (stream_) stream_->pool().free({data_, bucket_}, size_, stream_->cache());
-}
-
-void Buffer::swap(Buffer& other) noexcept {
-  std::swap(stream_, other.stream_);
-  std::swap(data_, other.data_);
-  std::swap(size_, other.size_);
-  std::swap(bucket_, other.bucket_);
+PoolStatistics Pool::shut_down() {
+  PoolStatistics last = statistics();
+  state_.reset();
+  return last;
 }
 
 }  // namespace cistern

@@ -1,187 +1,185 @@
+// The paths of an allocation and a free.
+
 #include "backend/memory/pool_core.hpp"
 
-#include "backend/support/access.hpp"
-#include "backend/support/bytes.hpp"
-#include "backend/support/profiling.hpp"
-#include "backend/support/text.hpp"
+#include <utility>
 
 namespace cistern::detail {
 namespace {
 
-HeapOptions heap_options(const PolicyRules& rules, const DeviceInfo& device) {
-  const auto memory = static_cast<double>(device.memory_bytes);
-  return {rules.synchronous, rules.keep_share ? static_cast<std::size_t>(*rules.keep_share * memory)
-                                              : rules.keep_bytes};
+class CallTimer {
+ public:
+  CallTimer(bool wanted, StreamCache& cache) : cache_(wanted ? &cache : nullptr) {
+    if (wanted) start_ = Clock::now();
+  }
+  CallTimer(const CallTimer&) = delete;
+  CallTimer& operator=(const CallTimer&) = delete;
+  ~CallTimer() {
+    if (cache_ == nullptr) return;
+    cache_->nanoseconds += std::chrono::nanoseconds(Clock::now() - start_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  StreamCache* cache_;
+  Clock::time_point start_;
+};
+
+Usage usage_of(const Block& block) {
+  return {block.requested.load(std::memory_order_relaxed), block.bytes};
 }
 
-// Releasing runs in destructors. It fails only once the device has, which the caller's next
-// synchronisation reports, or once CUDA has shut down. Leaking the memory is then right.
-template <class Release>
-void release_quietly(const Release& release) noexcept {
-  try {
-    release();
-  } catch (const std::exception&) {
-  }
+void hand_out(Block& block, const Need& need, Holder holder) {
+  block.requested.store(need.requested, std::memory_order_relaxed);
+  block.holder.store(holder, std::memory_order_release);
 }
 
 }  // namespace
 
-PoolCore::PoolCore(std::shared_ptr<Device> device, const Policy& policy, PoolOptions options)
-    : device_(std::move(device)),
-      policy_(policy),
-      rules_(Access::state(policy_)),
-      options_(options),
-      heap_(device_->create_heap(heap_options(rules_, device_->info()))),
-      spare_(*device_, "cistern pool") {
-  try {
-    warm_up();
-  } catch (...) {
-    release_quietly([&] { empty(spare_); });
-    throw;
-  }
-}
-
-PoolCore::~PoolCore() {
-  release_quietly([&] { empty(spare_); });
-}
-
-void PoolCore::warm_up() {
-  double total = 0;  // a million of the largest blocks overflow 64 bits
-  for (const auto& [bytes, count] : rules_.warm_up) {
-    total += static_cast<double>(bytes) * static_cast<double>(count);
-  }
-  const std::size_t memory = device_->info().memory_bytes;
-  require(total <= static_cast<double>(memory), "policy ", quote(rules_.name),
-          ": the warm-up blocks take more than the device's ", format_size(memory),
-          "; use fewer or smaller ones");
-  const ProfileRange range("warm-up", static_cast<std::uint64_t>(total));
-
-  // A CUDA pool's first allocation takes milliseconds whatever its size. Pay for it here.
-  if (void* const first = heap_->allocate(kAlignment, spare_.stream())) {
-    heap_->free(first, spare_.stream());
-  }
-  for (const auto& [bytes, count] : rules_.warm_up) {
-    for (std::size_t i = 0; i < count; ++i) {
-      void* const address = take_from_heap(bytes, spare_.stream());
-      if (address == nullptr) {
-        throw OutOfMemory(concat("policy ", quote(rules_.name), ": the device ran out of memory ",
-                                 format_size(counters_.held.now()), " into a warm-up of ",
-                                 format_size(static_cast<std::size_t>(total))));
-      }
-      spare_.put({address, bytes});
-    }
-  }
-  if (!rules_.cached) empty(spare_);
-  spare_.synchronize();
-}
-
-Block PoolCore::allocate(std::size_t bytes, StreamCache& cache) {
-  const ScopedTimer timer = time_call();
-  const std::size_t bucket = bucket_for(rules_.classes, bytes);
-  void* address = nullptr;
-  if (rules_.cached) {
-    address = cache.take(bucket);
-    if (address == nullptr) address = take_from_others(bucket, cache);
-  }
-  if (address == nullptr) address = grow(bytes, bucket, cache.stream());
-  ++counters_.allocations;
-  counters_.rounded.add(bucket);
-  counters_.requested.add(bytes);
-  return {address, bucket};
-}
-
-void PoolCore::free(Block block, std::size_t requested_bytes, StreamCache& cache) noexcept {
-  const ScopedTimer timer = time_call();
-  counters_.requested.subtract(requested_bytes);
-  counters_.rounded.subtract(block.bytes);
-  release_quietly([&] {
-    if (rules_.cached) {
-      cache.put(block);
+Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
+  StreamCache& cache = place.cache;
+  std::unique_lock lock(cache.mutex);
+  for (IdleBins::Bin& bin : cache.idle.within(need.preferred)) {
+    if (bin.newest == nullptr) continue;
+    Block& block = *IdleBins::remove(bin, bin.newest);
+    block.count_hit();
+    hand_out(block, need, holder);
+    if (cache.credit.covers(usage_of(block))) {
+      cache.credit -= usage_of(block);
     } else {
-      return_to_heap(block, cache.stream());
+      lock.unlock();
+      meter_.charge(cache, usage_of(block));
     }
-  });
-}
-
-void PoolCore::attach(StreamCache& cache) {
-  const std::scoped_lock lock(caches_mutex_);
-  caches_.push_back(&cache);
-}
-
-void PoolCore::detach(StreamCache& cache) noexcept {
-  release_quietly([&] {
-    cache.synchronize();
-    for (const Block block : cache.take_all()) spare_.put(block);
-    spare_.synchronize();
-  });
-  const std::scoped_lock lock(caches_mutex_);
-  std::erase(caches_, &cache);
-}
-
-PoolStatistics PoolCore::statistics() const {
-  PoolStatistics statistics{.allocations = counters_.allocations,
-                            .misses = counters_.misses,
-                            .requested_bytes = counters_.requested.now(),
-                            .rounded_bytes = counters_.rounded.now(),
-                            .held_bytes = counters_.held.now(),
-                            .peak_requested_bytes = counters_.requested.peak(),
-                            .peak_rounded_bytes = counters_.rounded.peak(),
-                            .peak_held_bytes = counters_.held.peak(),
-                            .peak_reserved_bytes = heap_->peak_reserved_bytes(),
-                            .allocator_time = std::nullopt};
-  if (options_.measure_time) statistics.allocator_time.emplace(counters_.nanoseconds.load());
-  return statistics;
-}
-
-void* PoolCore::take_from_others(std::size_t bucket, const StreamCache& asker) {
-  const std::scoped_lock lock(caches_mutex_);
-  for (StreamCache* const cache : caches_) {
-    if (cache == &asker) continue;
-    if (void* const address = cache->take_finished(bucket)) return address;
+    return &block;
   }
   return nullptr;
 }
 
-void* PoolCore::grow(std::size_t bytes, std::size_t bucket, DeviceStream& stream) {
-  profile_mark("miss", bytes);
-  void* address = take_from_heap(bucket, stream);
-  if (address == nullptr && bucket <= device_->info().memory_bytes) {
-    const std::scoped_lock lock(caches_mutex_);
-    for (StreamCache* const cache : caches_) empty(*cache);
-    address = take_from_heap(bucket, stream);
+Block& PoolCore::take_slowly(const Need& need, const Place& place) {
+  Block* block = nullptr;
+  if (need.cached) block = reclaimer_.take_ready(place, need.preferred);
+  if (need.cached && block == nullptr && need.acceptable.most > need.preferred.most) {
+    block = reclaimer_.take_ready(place, need.acceptable);
   }
-  if (address == nullptr) {
-    throw OutOfMemory(concat("cannot allocate ", format_size(bytes), " (bucket ",
-                             format_size(bucket), ") on ", device_->info().name,
-                             ": the pool holds ", format_size(counters_.held.now()), " of its ",
-                             format_size(device_->info().memory_bytes)));
+  if (block == nullptr) return grow(need, place);
+  block->count_hit();
+  if (std::exchange(block->home, &place.cache) != &place.cache) block->free_number = 0;
+  return *block;
+}
+
+Block& PoolCore::allocate(std::size_t bytes, const Place& place, Holder holder) {
+  const CallTimer timer(setup_.measure_time, place.cache);
+  const Need need = sizing_.need(bytes);
+  Block* block = need.cached && place.capture_id == 0 ? take_own(need, place, holder) : nullptr;
+  if (block == nullptr) {
+    block = &(place.capture_id == 0 ? take_slowly(need, place) : take_for_graph(need, place));
+    hand_out(*block, need, holder);
+    meter_.charge(place.cache, usage_of(*block));
   }
-  ++counters_.misses;
-  return address;
+  if (setup_.recorder)
+    block->trace_number = setup_.recorder->note_allocation(place.stream_id, bytes);
+  if (rules_.check) {
+    try {
+      OverrunGuard::arm(*block, {device_.get(), place.stream});
+    } catch (...) {
+      quietly([&] { free(*block, place); });
+      throw;
+    }
+  }
+  return *block;
 }
 
-void* PoolCore::take_from_heap(std::size_t bucket, DeviceStream& stream) {
-  // Asked for more than it has, a CUDA pool may first reserve all that it can.
-  if (bucket > device_->info().memory_bytes) return nullptr;
-  void* const address = heap_->allocate(bucket, stream);
-  if (address != nullptr) counters_.held.add(bucket);
-  return address;
+// The cache is locked.
+void PoolCore::shelve(Block& block, StreamCache& cache) {
+  if (block.pinned()) {
+    block.holder.store(Holder::kGraph, std::memory_order_relaxed);
+    return cache.parked.push_back(&block);
+  }
+  block.allocated_in.reset();
+  block.freed_in.reset();
+  block.holder.store(Holder::kCache, std::memory_order_relaxed);
+  block.freed_at = {misses_.load(std::memory_order_relaxed),
+                    milliseconds_.load(std::memory_order_relaxed)};
+  cache.idle.add(block);
 }
 
-void PoolCore::return_to_heap(Block block, DeviceStream& stream) {
-  counters_.held.subtract(block.bytes);
-  heap_->free(block.address, stream);
+void PoolCore::release(Block& block, const Place& place) {
+  if (place.capture_id != 0) return release_in_graph(block, place);
+  std::unique_lock lock(place.cache.mutex);
+  place.cache.credit += usage_of(block);
+  if (!block.cacheable && !block.pinned()) {
+    lock.unlock();
+    return supply_.give_back(block, place.stream);
+  }
+  place.order_behind(block);
+  shelve(block, place.cache);
+  place.publish_order();
 }
 
-void PoolCore::empty(StreamCache& cache) {
-  for (const Block block : cache.take_all()) return_to_heap(block, cache.stream());
-  cache.synchronize();
+void PoolCore::prepare_for_reuse(Block& block, const Place& place) {
+  const DeviceStream stream{device_.get(), place.stream};
+  // A graph writes its guards only when it runs, which it may never have done.
+  if (std::exchange(block.guarded, false) && place.capture_id == 0 && !block.allocated_in) {
+    guard_.inspect(block, stream);
+  }
+  if (rules_.wipe && place.capture_id != kBrokenCapture) stream.fill(block.address, 0, block.bytes);
 }
 
-ScopedTimer PoolCore::time_call() {
-  return ScopedTimer(options_.measure_time ? &counters_.nanoseconds : nullptr);
+void PoolCore::free(Block& block, const Place& place) {
+  const CallTimer timer(setup_.measure_time, place.cache);
+  if (setup_.recorder)
+    setup_.recorder->note(TraceEvent::kFree, place.stream_id, block.trace_number);
+  try {
+    if (rules_.check || rules_.wipe) prepare_for_reuse(block, place);
+  } catch (...) {
+    release(block, place);
+    throw;
+  }
+  release(block, place);
 }
 
-DeviceStream& device_stream(const Stream& stream) { return Access::state(stream).cache().stream(); }
+// The block goes home with the free number that it was allocated under: the caller's promise does
+// not cover the work of the block's previous owner, which that stream may still be running.
+void PoolCore::free_idle(Block& block) {
+  const Place& spare = caches_.spare();
+  StreamCache& home = *block.home;
+  const CallTimer timer(setup_.measure_time, home);
+  if (setup_.recorder) setup_.recorder->note(TraceEvent::kFreeIdle, 0, block.trace_number);
+  const auto send_home = [&] {
+    std::unique_lock lock(home.mutex);
+    home.credit += usage_of(block);
+    if (block.cacheable || block.pinned()) return shelve(block, home);
+    lock.unlock();
+    supply_.give_back(block, spare.stream);
+  };
+  if (!rules_.check && !rules_.wipe) return send_home();
+
+  // Not on the spare stream, which must never wait.
+  try {
+    const OwnedStream stream(*device_, "cistern check");
+    std::unique_lock lock(home.mutex);
+    const bool ordered = home.frees.hold_up(stream.handle, block.free_number);
+    lock.unlock();
+    if (ordered) prepare_for_reuse(block, {home, stream.handle, 0, 0, false});
+    stream.synchronize();
+  } catch (...) {
+    block.holder = Holder::kGraph;  // a wipe may be pending, so it is never reused
+    const std::scoped_lock lock(home.mutex);
+    home.credit += usage_of(block);
+    throw;
+  }
+  send_home();
+}
+
+void PoolCore::synchronize(const Place& place) {
+  std::unique_lock lock(place.cache.mutex);
+  const std::uint64_t frees = place.cache.frees.frees();
+  lock.unlock();
+  device_->synchronize(place.stream);
+  lock.lock();
+  place.cache.frees.note_finished(frees);
+  lock.unlock();
+  trace(TraceEvent::kSync, place.stream_id);
+}
 
 }  // namespace cistern::detail

@@ -1,80 +1,118 @@
 #pragma once
 
+#include <future>
+#include <map>
 #include <memory>
-#include <mutex>
-#include <vector>
 
 #include <cistern/pool.hpp>
 
-#include "backend/device/device.hpp"
-#include "backend/memory/policy_rules.hpp"
-#include "backend/memory/pool_counters.hpp"
-#include "backend/memory/stream_cache.hpp"
+#include "backend/memory/keeper.hpp"
+#include "backend/memory/overrun_guard.hpp"
+#include "backend/memory/reclaimer.hpp"
+#include "backend/memory/sizing.hpp"
+#include "backend/memory/statistics_log.hpp"
+#include "backend/memory/trace_recorder.hpp"
+#include "backend/memory/usage_meter.hpp"
 
 namespace cistern::detail {
 
+struct PoolSetup : PoolOptions {
+  std::unique_ptr<TraceRecorder> recorder;
+  std::string statistics_file;
+  bool has_clock = true;  // a simulation has none, so nothing in it is given back for lying idle
+
+  // With CISTERN_TRACE and CISTERN_STATS.
+  static PoolSetup from_environment(PoolOptions options = {});
+};
+
 // The pool behind the public handles. A request is served by, in this order: the stream's own idle
-// blocks, finished blocks of any other stream, and the device's heap. It waits for other streams
-// only when the device is out of memory.
-class PoolCore {
+// blocks, finished blocks of any other stream, and the device's heap. A stream is made to wait for
+// another only when there is no room left.
+class PoolCore : public std::enable_shared_from_this<PoolCore> {
  public:
-  PoolCore(std::shared_ptr<Device> device, const Policy& policy, PoolOptions options);
+  PoolCore(std::shared_ptr<Device> device, const Policy& policy, PoolSetup setup);
   PoolCore(const PoolCore&) = delete;
   PoolCore& operator=(const PoolCore&) = delete;
   ~PoolCore();
 
-  [[nodiscard]] Block allocate(std::size_t bytes, StreamCache& cache);
-  void free(Block block, std::size_t requested_bytes, StreamCache& cache) noexcept;
+  // `bytes` is not 0.
+  [[nodiscard]] Block& allocate(std::size_t bytes, const Place& place, Holder holder);
+  // If these throw, the block has still been taken back.
+  void free(Block& block, const Place& place);
+  void free_idle(Block& block);
+  [[nodiscard]] Block& claim(void* address) { return supply_.table().claim(address); }
 
-  // A cache takes part in the pool between these two calls. Its blocks stay when it leaves.
-  void attach(StreamCache& cache);
-  void detach(StreamCache& cache) noexcept;
+  void synchronize(const Place& place);
+  void trim();
+  void report_overrun() { guard_.report(); }
+  // Notes in the trace, if one is being recorded, what happened to a stream.
+  void trace(TraceEvent event, std::uint64_t stream_id) {
+    if (setup_.recorder) setup_.recorder->note(event, stream_id);
+  }
 
+  [[nodiscard]] const std::shared_future<void>& warm() const { return warm_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const Policy& policy() const { return policy_; }
-  [[nodiscard]] PoolStatistics statistics() const;
+  [[nodiscard]] CacheSet& caches() { return caches_; }
+  [[nodiscard]] PoolStatistics statistics();
+  // What could be allocated now: the device's free memory and all that lies idle, under the cap.
+  [[nodiscard]] std::size_t available_bytes();
 
  private:
+  // pool_core.cpp
+  Block* take_own(const Need& need, const Place& place, Holder holder);
+  Block& take_slowly(const Need& need, const Place& place);
+  void release(Block& block, const Place& place);
+  void prepare_for_reuse(Block& block, const Place& place);
+  void shelve(Block& block, StreamCache& cache);
+
+  // pool_growth.cpp
+  Block& grow(const Need& need, const Place& place);
+  Block* grow_within(std::size_t limit, std::size_t bytes, const Need& need, const Place& place);
+  Block* grow_on_full_device(std::size_t bytes, const Need& need, const Place& place);
+  Block* take_new(std::size_t bytes, const Need& need, const Place& place);
+  [[noreturn]] void refuse(const Need& need, std::size_t bytes);
+
+  // pool_graphs.cpp
+  Block& take_for_graph(const Need& need, const Place& place);
+  void release_in_graph(Block& block, const Place& place);
+  std::shared_ptr<Graph> graph_of(const Place& place);
+  void unpark();
+
+  // pool_upkeep.cpp
   void warm_up();
-  void* take_from_others(std::size_t bucket, const StreamCache& asker);
-  void* grow(std::size_t bytes, std::size_t bucket, DeviceStream& stream);
-  void* take_from_heap(std::size_t bucket, DeviceStream& stream);
-  void return_to_heap(Block block, DeviceStream& stream);
-  void empty(StreamCache& cache);
-  [[nodiscard]] ScopedTimer time_call();
+  void start_keepers();
+  void give_back_idle();
+  void give_back_everything();
+  void write_last_records();
 
   std::shared_ptr<Device> device_;
   Policy policy_;
   const PolicyRules& rules_;
-  PoolOptions options_;
-  std::unique_ptr<DeviceHeap> heap_;
-  PoolCounters counters_;
+  PoolSetup setup_;
+  Sizing sizing_{rules_};
+  OwnedStream spare_stream_;
+  BlockSupply supply_;
+  CacheSet caches_{*device_, spare_stream_.handle};
+  UsageMeter meter_{caches_};
+  Reclaimer reclaimer_{caches_, supply_};
+  OverrunGuard guard_;
+  std::optional<StatisticsLog> log_;
 
-  // Holds the warm-up blocks and those of destroyed streams. Its stream runs no work.
-  StreamCache spare_;
-  std::mutex caches_mutex_;  // taken before any cache's own
-  std::vector<StreamCache*> caches_{&spare_};
+  std::mutex graphs_mutex_;
+  std::map<std::uint64_t, std::shared_ptr<Graph>> graphs_;  // by capture
+
+  // The clocks of `Age`. Every free reads them, and they rarely change.
+  alignas(64) std::atomic<std::uint64_t> misses_ = 0;
+  std::atomic<std::int64_t> milliseconds_ = 0;
+
+  std::atomic<std::size_t> warm_up_bytes_ = 0;
+  std::atomic<bool> closing_ = false;
+  std::shared_future<void> warm_;
+  std::vector<std::unique_ptr<Keeper>> keepers_;
+  std::optional<ExitHook> exit_hook_;
 };
 
-// The state behind a Stream. Its buffers share it, and it shares the pool.
-class PoolStream {
- public:
-  PoolStream(std::shared_ptr<PoolCore> pool, const std::string& name)
-      : pool_(std::move(pool)), cache_(pool_->device(), name) {
-    pool_->attach(cache_);
-  }
-  PoolStream(const PoolStream&) = delete;
-  PoolStream& operator=(const PoolStream&) = delete;
-  ~PoolStream() { pool_->detach(cache_); }
-
-  [[nodiscard]] PoolCore& pool() const { return *pool_; }
-  [[nodiscard]] StreamCache& cache() { return cache_; }
-
- private:
-  std::shared_ptr<PoolCore> pool_;
-  StreamCache cache_;
-};
-
-DeviceStream& device_stream(const Stream& stream);
+[[nodiscard]] Pool make_pool(std::shared_ptr<Device> device, const Policy& policy, PoolSetup setup);
 
 }  // namespace cistern::detail

@@ -10,7 +10,9 @@
 namespace cistern::detail {
 namespace {
 
-std::size_t bucket(const MultipleOf& rule, std::size_t bytes) { return round_up(bytes, rule.step); }
+std::size_t bucket(const MultipleOf& rule, std::size_t bytes) {
+  return (bytes + rule.step - 1) & ~(rule.step - 1);
+}
 
 // In units of the alignment, class i of the octave above `base` ends at base + floor(i base / N).
 std::size_t bucket(const Geometric& rule, std::size_t bytes) {
@@ -18,12 +20,6 @@ std::size_t bucket(const Geometric& rule, std::size_t bytes) {
   const std::size_t base = std::bit_floor(units);
   const std::size_t index = divide_up((units - base) * rule.classes_per_octave, base);
   return (base + index * base / rule.classes_per_octave) * kAlignment;
-}
-
-std::size_t bucket(const Tiers& rule, std::size_t bytes) {
-  const auto& sizes = rule.ascending_sizes;
-  const auto tier = std::lower_bound(sizes.begin(), sizes.end(), bytes);
-  return tier != sizes.end() ? *tier : round_up(bytes, kMiB);
 }
 
 }  // namespace
@@ -34,7 +30,10 @@ std::size_t bucket_for(const SizeClasses& classes, std::size_t bytes) {
         concat("cannot allocate ", bytes, " bytes: the limit is ", format_size(kLargestSize)));
   }
   if (bytes == 0) return 0;
-  return std::visit([bytes](const auto& rule) { return bucket(rule, bytes); }, classes);
+  const auto& tiers = classes.ascending_tiers;
+  const auto tier = std::lower_bound(tiers.begin(), tiers.end(), bytes);
+  if (tier != tiers.end()) return *tier;
+  return std::visit([bytes](const auto& rule) { return bucket(rule, bytes); }, classes.above);
 }
 
 }  // namespace cistern::detail

@@ -8,7 +8,7 @@
 namespace cistern::detail {
 
 struct MultipleOf {
-  std::size_t step = 1;
+  std::size_t step = 1;  // a power of two
 };
 
 // Equal steps within each power of two, on multiples of 256 bytes.
@@ -16,12 +16,13 @@ struct Geometric {
   std::size_t classes_per_octave = 1;
 };
 
-// The first tier that fits, or else a multiple of 1 MiB.
-struct Tiers {
-  std::vector<std::size_t> ascending_sizes;
-};
+using Rounding = std::variant<MultipleOf, Geometric>;
 
-using SizeClasses = std::variant<MultipleOf, Geometric, Tiers>;
+// The first tier that fits, or else the rounding.
+struct SizeClasses {
+  std::vector<std::size_t> ascending_tiers;
+  Rounding above;
+};
 
 // Refuses more than kLargestSize with OutOfMemory. Zero stays zero.
 std::size_t bucket_for(const SizeClasses& classes, std::size_t bytes);

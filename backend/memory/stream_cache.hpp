@@ -1,57 +1,56 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <mutex>
-#include <unordered_map>
 #include <vector>
 
-#include "backend/device/device.hpp"
+#include "backend/memory/free_tracker.hpp"
+#include "backend/memory/idle_bins.hpp"
+#include "backend/support/short_mutex.hpp"
 
 namespace cistern::detail {
 
-struct Block {
-  void* address = nullptr;
-  std::size_t bytes = 0;
+// What a pool keeps for one stream. The stream may reuse the blocks that it freed at once; any
+// other only when the work before their free has finished, or by waiting for it.
+//
+// Two threads meet here only when one of them has missed in its own cache.
+struct alignas(64) StreamCache {
+  explicit StreamCache(Device& device) : frees(device) {}
+
+  ShortMutex mutex;  // guards the next four
+  FreeTracker frees;
+  IdleBins idle;
+  std::vector<Block*> parked;  // freed, but pinned by a graph
+  // Bytes freed here that the pool's total still counts as live. Allocating against them keeps the
+  // total, and so its peak, off the fast path.
+  Usage credit;
+
+  std::atomic<std::int64_t> nanoseconds = 0;  // in the allocator, if that is measured
+
+  // For a caller's stream: its id, or 0 if the cache has no such stream, and the calls now using
+  // it.
+  std::atomic<std::uint64_t> stream_id = 0;
+  std::atomic<int> users = 0;
+  const void* last_handle = nullptr;  // only ever compared; guarded by the set's lock
+
+  std::atomic<StreamCache*> next = nullptr;  // in the set
 };
 
-// The idle blocks that were freed on one stream. That stream may reuse them at once; any other only
-// when the work before their free has finished.
-//
-// Frees are numbered, and the cache knows a number up to which they have finished. So a free costs
-// no device call: an event is recorded only when another stream comes asking.
-class StreamCache {
- public:
-  StreamCache(Device& device, const std::string& name);
+// The stream that a call is made on.
+struct Place {
+  StreamCache& cache;
+  StreamHandle stream;
+  std::uint64_t capture_id;
+  std::uint64_t stream_id;  // 0 for a caller's stream in a capture, which cannot be asked
+  bool callers;
 
-  [[nodiscard]] DeviceStream& stream() const { return *stream_; }
-  // Waits for the stream, and so learns that every earlier free has finished.
-  void synchronize();
-
-  void put(Block block);
-  // For this cache's own stream. Null if the bucket is empty.
-  [[nodiscard]] void* take(std::size_t bucket);
-  // For any stream. Never waits. Null if no block of the bucket is known to be finished.
-  [[nodiscard]] void* take_finished(std::size_t bucket);
-  [[nodiscard]] std::vector<Block> take_all();
-
- private:
-  struct Idle {
-    void* address;
-    std::uint64_t free_number;
-  };
-
-  bool has_finished(std::uint64_t free_number);
-
-  std::unique_ptr<DeviceStream> stream_;
-  std::unique_ptr<DeviceEvent> checkpoint_;
-
-  std::mutex mutex_;
-  std::unordered_map<std::size_t, std::vector<Idle>> buckets_;  // each oldest first
-  std::uint64_t frees_ = 0;
-  std::uint64_t frees_at_checkpoint_ = 0;
-  std::uint64_t frees_finished_ = 0;
+  // Puts the block behind the stream's work so far. The cache must be locked.
+  void order_behind(Block& block) const {
+    block.home = &cache;
+    block.free_number = cache.frees.next_free();
+  }
+  // Lets others find out when that work has finished. A caller's stream may be gone when they ask.
+  void publish_order() const {
+    if (callers && capture_id == 0) cache.frees.mark(stream);
+  }
 };
 
 }  // namespace cistern::detail

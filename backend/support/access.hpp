@@ -1,6 +1,10 @@
 #pragma once
 
+#include <utility>
+
 #include <cistern/error.hpp>
+
+#include "backend/support/process.hpp"
 
 namespace cistern::detail {
 
@@ -9,12 +13,18 @@ struct Access {
   template <class Handle>
   static const auto& shared_state(const Handle& handle) {
     if (!handle.state_) throw InvalidArgument("an object was used after it was moved from");
+    require_not_forked();
     return handle.state_;
   }
 
   template <class Handle>
   static auto& state(const Handle& handle) {
     return *shared_state(handle);
+  }
+
+  template <class Handle, class... Arguments>
+  static Handle make(Arguments&&... arguments) {
+    return Handle(std::forward<Arguments>(arguments)...);
   }
 };
 

@@ -4,6 +4,9 @@
 
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
+#if __has_include(<nvtx3/nvToolsExtCounters.h>)
+#include <nvtx3/nvToolsExtCounters.h>
+#endif
 
 namespace cistern::detail {
 namespace {
@@ -35,6 +38,27 @@ ProfileRange::ProfileRange(const char* name, std::optional<std::uint64_t> payloa
 
 ProfileRange::~ProfileRange() { nvtxDomainRangePop(domain()); }
 
+#ifdef NVTX_EXT_COUNTERS_MODULEID
+
+ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {
+  nvtxCounterAttr_t counter{};
+  counter.structSize = sizeof counter;
+  counter.schemaId = NVTX_PAYLOAD_ENTRY_TYPE_INT64;
+  counter.name = name_.c_str();
+  id_ = nvtxCounterRegister(domain(), &counter);
+}
+
+void ProfileCounter::sample(std::uint64_t value) const {
+  nvtxCounterSampleInt64(domain(), id_, static_cast<std::int64_t>(value));
+}
+
+#else
+
+ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {}
+void ProfileCounter::sample(std::uint64_t value) const { profile_mark(name_.c_str(), value); }
+
+#endif
+
 void profile_mark(const char* name, std::uint64_t payload) {
   const nvtxEventAttributes_t event = describe(name, payload);
   nvtxDomainMarkEx(domain(), &event);
@@ -50,6 +74,8 @@ namespace cistern::detail {
 
 ProfileRange::ProfileRange(const char* /*name*/, std::optional<std::uint64_t> /*payload*/) {}
 ProfileRange::~ProfileRange() = default;
+ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {}
+void ProfileCounter::sample(std::uint64_t /*value*/) const {}
 void profile_mark(const char* /*name*/, std::uint64_t /*payload*/) {}
 void profile_name_this_thread(const char* /*name*/) {}
 

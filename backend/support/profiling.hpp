@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 // Annotations in the NVTX domain "cistern". Without a profiler each costs one untaken branch.
 namespace cistern::detail {
@@ -13,6 +14,17 @@ class ProfileRange {
   ProfileRange(const ProfileRange&) = delete;
   ProfileRange& operator=(const ProfileRange&) = delete;
   ~ProfileRange();
+};
+
+// A graph over time. Older NVTX headers have no counters; there each sample is a mark.
+class ProfileCounter {
+ public:
+  explicit ProfileCounter(std::string name);
+  void sample(std::uint64_t value) const;
+
+ private:
+  std::string name_;
+  [[maybe_unused]] std::uint64_t id_ = 0;
 };
 
 void profile_mark(const char* name, std::uint64_t payload);

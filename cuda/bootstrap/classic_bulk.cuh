@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(64 * kPerTeam * kTeams, 1)
   constexpr int kPolynomials = Shared::kPolynomials;
   constexpr int kTeamThreads = Team<kPolynomials>::kThreads;
   Shared& shared = dynamic_shared<Shared>();
-  const Team<kPolynomials> team;
+  const Team<kPolynomials> team{};
   const int column = team.polynomial / kPerTeam;
   const std::uint32_t wanted =
       (blockIdx.x * kTeams + team.number) * kPerTeam + team.polynomial % kPerTeam;
@@ -173,7 +173,7 @@ constexpr BootstrapVariant classic_bulk_variant(std::string_view name) {
       [](const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
         launch(kKernel,
                {divide_up<unsigned>(call.count, kPerTeam * kTeams), 64 * kPerTeam * kTeams, kBytes},
-               stream.native_handle(), call, gpu.twiddles.view(), gpu.twiddles.leading());
+               device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
       }};
 }
 }  // namespace cistern::detail

@@ -52,7 +52,7 @@ bool covers(const BootstrapShape& shape) { return is_tuned_shape(shape, 1); }
 
 void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
   launch(classic_latency, {call.count, ChainFft::kThreads, sizeof(ChainShared)},
-         stream.native_handle(), call, gpu.twiddles.view(), gpu.twiddles.leading());
+         device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
 }
 
 }  // namespace

@@ -60,10 +60,11 @@ void load_key_conversion() {
   load_kernel(convert_polynomials, kLargestPolynomial * sizeof(double));
 }
 
-void convert_key_in_place(const BootstrapShape& shape, void* key, const Gpu& gpu, Stream& stream) {
+void convert_key_in_place(const BootstrapShape& shape, void* key, const Gpu& gpu,
+                          DeviceStream stream) {
   const Grid grid{static_cast<unsigned>(shape.key_polynomials()), kThreads,
                   shape.polynomial_size * sizeof(double)};
-  launch(convert_polynomials, grid, stream.native_handle(), shape, static_cast<double*>(key),
+  launch(convert_polynomials, grid, stream, shape, static_cast<double*>(key),
          gpu.twiddles.view().precise_forward);
 }
 

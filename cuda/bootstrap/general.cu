@@ -162,8 +162,7 @@ void run_with(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
       std::min(call.count, gpu.multiprocessors * (kThreadsPerMultiprocessor / threads));
   const Buffer scratch = stream.allocate(blocks * scratch_per_block<Word>(call.shape));
   launch(general_bootstrap<Word>, {blocks, threads, BlockFft::shared_bytes(points)},
-         stream.native_handle(), call, gpu.twiddles.view(),
-         static_cast<std::byte*>(scratch.data()));
+         device_stream(stream), call, gpu.twiddles.view(), static_cast<std::byte*>(scratch.data()));
 }
 
 bool load() {

@@ -139,7 +139,7 @@ constexpr BootstrapVariant multi_bit_bulk_variant(std::string_view name) {
             launch(
                 kKernel,
                 {divide_up<unsigned>(call.count, kCiphertexts), kThreads, sizeof(MultiBitShared)},
-                stream.native_handle(), call, gpu.twiddles.view(), gpu.twiddles.leading());
+                device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
           }};
 }
 }  // namespace cistern::detail

@@ -157,10 +157,10 @@ void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
                         static_cast<std::uint32_t*>(carried.data())};
       const unsigned blocks =
           std::min(round.steps * kItemsPerStep, gpu.multiprocessors * kSumBlocksPerMultiprocessor);
-      launch(sum_terms, {blocks, kSumThreads, sizeof(SumShared)}, stream.native_handle(), call,
+      launch(sum_terms, {blocks, kSumThreads, sizeof(SumShared)}, device_stream(stream), call,
              round, gpu.twiddles.view());
       launch(run_chain, {round.positions, ChainFft::kThreads, sizeof(ChainShared)},
-             stream.native_handle(), call, round, gpu.twiddles.view(), gpu.twiddles.leading());
+             device_stream(stream), call, round, gpu.twiddles.view(), gpu.twiddles.leading());
     }
   }
 }

@@ -1,7 +1,11 @@
 #include <nvtx3/nvToolsExtCudaRt.h>
 
+#include <thread>
+
 #include "backend/device/gpu_survey.hpp"
 #include "backend/support/bytes.hpp"
+#include "backend/support/process.hpp"
+#include "backend/support/quietly.hpp"
 #include "backend/support/text.hpp"
 #include "cuda/device/cuda_heap.hpp"
 #include "cuda/device/runtime.hpp"
@@ -13,117 +17,188 @@ constexpr int kOldestCapability = 80;
 
 class CudaEvent final : public DeviceEvent {
  public:
-  explicit CudaEvent(int ordinal) {
-    const CurrentDevice current(ordinal);
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    event_.reset(event);
+  explicit CudaEvent(int ordinal) : ordinal_(ordinal) {
+    const CurrentDevice current(ordinal_);
+    check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
   }
 
-  void record(DeviceStream& stream) override {
-    check(cudaEventRecord(event_.get(), native(stream)), "record an event");
+  ~CudaEvent() override {
+    quietly([&] {
+      const CurrentDevice current(ordinal_);
+      check(cudaEventDestroy(event_), "destroy an event");
+    });
+  }
+
+  void record(StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    check(driver().record_event(event_, native(stream)), "record an event");
   }
 
   bool finished() override {
-    const cudaError_t status = cudaEventQuery(event_.get());
+    const SideCall call(ordinal_);
+    const cudaError_t status = cudaEventQuery(event_);
     if (status == cudaErrorNotReady) return false;
     check(status, "query an event");
     return true;
   }
 
-  [[nodiscard]] cudaEvent_t get() const { return event_.get(); }
+  void hold_up(StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    check(cudaStreamWaitEvent(native(stream), event_), "join two streams");
+  }
 
  private:
-  CudaHandle<cudaEvent_t, cudaEventDestroy> event_;
-};
-
-class CudaStream final : public DeviceStream {
- public:
-  CudaStream(int ordinal, const std::string& name) : ordinal_(ordinal) {
-    const CurrentDevice current(ordinal_);
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-    stream_.reset(stream);
-    nvtxNameCudaStreamA(stream, name.c_str());
-  }
-
-  void synchronize() override {
-    check(cudaStreamSynchronize(stream_.get()), "finish a stream's work");
-  }
-
-  void wait(DeviceStream& other) override {
-    CudaEvent event(ordinal_);
-    event.record(other);
-    check(cudaStreamWaitEvent(stream_.get(), event.get()), "join two streams");
-  }
-
-  void copy_to_device(void* to, const void* from, std::size_t bytes) override {
-    copy(to, from, bytes, cudaMemcpyHostToDevice);
-    // CUDA has staged pageable memory by now, but reads pinned memory when the copy runs.
-    if (bytes > 0 && is_pinned(from)) synchronize();
-  }
-
-  void copy_to_host(void* to, const void* from, std::size_t bytes) override {
-    copy(to, from, bytes, cudaMemcpyDeviceToHost);
-  }
-
-  [[nodiscard]] void* native_handle() const override { return stream_.get(); }
-
- private:
-  void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
-    if (bytes == 0) return;
-    const CurrentDevice current(ordinal_);
-    check(cudaMemcpyAsync(to, from, bytes, kind, stream_.get()), "copy memory");
-  }
-
-  bool is_pinned(const void* memory) const {
-    const CurrentDevice current(ordinal_);
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, memory), "inspect host memory");
-    return attributes.type != cudaMemoryTypeUnregistered;
-  }
-
   int ordinal_;
-  CudaHandle<cudaStream_t, cudaStreamDestroy> stream_;
+  cudaEvent_t event_ = nullptr;
 };
+
+struct CaptureInfo {
+  unsigned long long id = 0;
+  cudaGraph_t graph = nullptr;
+};
+
+CaptureInfo capture_info(StreamHandle stream) {
+  CaptureInfo info;
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamGetCaptureInfo(native(stream), &status, &info.id, &info.graph),
+        "inspect a stream capture");
+  if (status != cudaStreamCaptureStatusActive) {
+    check(cudaErrorStreamCaptureInvalidated, "use a stream that is being captured");
+  }
+  return info;
+}
+
+// CUDA calls this on a thread of its own, from which CUDA may not be called.
+void on_graph_gone(void* argument) {
+  if (must_leak()) return;
+  std::thread([action = static_cast<std::function<void()>*>(argument)] {
+    const ExitDelay delay;
+    if (delay.too_late()) return;
+    quietly(*action);
+    delete action;
+  }).detach();
+}
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(DeviceInfo info) : info_(std::move(info)) {}
+  explicit CudaDevice(DeviceInfo info) : info_(std::move(info)), ordinal_(info_.id.ordinal()) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
-  std::unique_ptr<DeviceStream> create_stream(const std::string& name) override {
-    return std::make_unique<CudaStream>(ordinal(), name);
+  std::size_t free_bytes() override {
+    const SideCall call(ordinal_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "read how much memory is free");
+    return free;
+  }
+
+  StreamHandle create_stream(const std::string& name) override {
+    const SideCall call(ordinal_);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+    nvtxNameCudaStreamA(stream, name.c_str());
+    return stream;
+  }
+
+  void destroy_stream(StreamHandle stream) noexcept override {
+    quietly([&] {
+      const SideCall call(ordinal_);
+      check(cudaStreamDestroy(native(stream)), "destroy a stream");
+    });
+  }
+
+  void synchronize(StreamHandle stream) override {
+    const SideCall call(ordinal_);
+    check(cudaStreamSynchronize(native(stream)), "finish a stream's work");
+  }
+
+  void synchronize_all() override {
+    const SideCall call(ordinal_);
+    check(cudaDeviceSynchronize(), "finish the GPU's work");
+  }
+
+  std::uint64_t stream_id(StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    unsigned long long id = 0;
+    check(driver().stream_id(native(stream), &id), "identify a stream");
+    return id + 1;
+  }
+
+  bool owns(StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    CUcontext context = nullptr;
+    check(driver().stream_context(native(stream), &context), "find a stream's GPU");
+    return context == primary_context(ordinal_);
+  }
+
+  std::uint64_t capture_id(StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    CUstreamCaptureStatus status{};
+    check(driver().stream_is_capturing(native(stream), &status), "inspect a stream");
+    if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED) return kBrokenCapture;
+    return status == CU_STREAM_CAPTURE_STATUS_NONE ? 0 : capture_info(stream).id + 1;
+  }
+
+  void after_graph(StreamHandle capturing, const std::function<void()>& action) override {
+    const SideCall call(ordinal_);
+    auto* const graph = capture_info(capturing).graph;
+    auto copy = std::make_unique<std::function<void()>>(action);
+    cudaUserObject_t object = nullptr;
+    check(
+        cudaUserObjectCreate(&object, copy.get(), on_graph_gone, 1, cudaUserObjectNoDestructorSync),
+        "create a graph's user object");
+    static_cast<void>(copy.release());  // the user object owns it now
+    const cudaError_t status = cudaGraphRetainUserObject(graph, object);
+    cudaUserObjectRelease(object);
+    check(status, "tie memory to a graph");
+  }
+
+  void copy_to_device(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+    const SideCall call(ordinal_);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, native(stream)), "copy memory");
+    // CUDA has staged pageable memory by now, but reads pinned memory when the copy runs.
+    cudaPointerAttributes source{};
+    check(cudaPointerGetAttributes(&source, from), "inspect host memory");
+    if (source.type != cudaMemoryTypeUnregistered) synchronize(stream);
+  }
+
+  void copy_to_host(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+    const SideCall call(ordinal_);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, native(stream)), "copy memory");
+  }
+
+  void fill(void* to, std::uint8_t value, std::size_t bytes, StreamHandle stream) override {
+    const CurrentDevice current(ordinal_);
+    check(cudaMemsetAsync(to, value, bytes, native(stream)), "fill memory");
   }
 
   std::unique_ptr<DeviceEvent> create_event() override {
-    return std::make_unique<CudaEvent>(ordinal());
+    return std::make_unique<CudaEvent>(ordinal_);
   }
 
   std::unique_ptr<DeviceHeap> create_heap(HeapOptions options) override {
-    return create_cuda_heap(ordinal(), options);
+    return create_cuda_heap(ordinal_, options);
   }
 
   DeviceMemory allocate(std::size_t bytes) override {
-    const CurrentDevice current(ordinal());
+    const SideCall call(ordinal_);
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), ("allocate " + format_size(bytes)).c_str());
-    return {memory, [ordinal = ordinal()](void* block) {
-              try {
-                const CurrentDevice owner(ordinal);
-                check(cudaDeviceSynchronize(), "finish the GPU's work");
+    // cudaFree waits for the work that may use memory from cudaMalloc. An explicit wait for the
+    // device would break any capture in progress.
+    return {memory, [ordinal = ordinal_](void* block) {
+              if (must_leak()) return;
+              quietly([&] {
+                const SideCall owner(ordinal);
                 check(cudaFree(block), "free memory");
-              } catch (const Error&) {
-                // The GPU has failed or CUDA has shut down: its memory is gone either way.
-              }
+              });
             }};
   }
 
  private:
-  [[nodiscard]] int ordinal() const { return info_.id.ordinal(); }
-
   DeviceInfo info_;
+  int ordinal_;
 };
 
 }  // namespace

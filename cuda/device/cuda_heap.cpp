@@ -1,5 +1,6 @@
 #include "cuda/device/cuda_heap.hpp"
 
+#include "backend/support/quietly.hpp"
 #include "cuda/device/runtime.hpp"
 
 namespace cistern::detail {
@@ -18,21 +19,18 @@ class SynchronousHeap final : public DeviceHeap {
  public:
   explicit SynchronousHeap(int ordinal) : ordinal_(ordinal) {}
 
-  void* allocate(std::size_t bytes, DeviceStream& /*stream*/) override {
-    const CurrentDevice current(ordinal_);
+  void* allocate(std::size_t bytes, StreamHandle /*stream*/) override {
+    const SideCall call(ordinal_);
     void* block = nullptr;
     const cudaError_t status = cudaMalloc(&block, bytes);
     return block_or_null(status, block);
   }
 
-  void free(void* block, DeviceStream& stream) override {
-    const CurrentDevice current(ordinal_);
-    stream.synchronize();  // cudaFree usually waits too, but does not promise to
+  void free(void* block, StreamHandle stream) override {
+    const SideCall call(ordinal_);
+    // cudaFree usually waits too, but does not promise to.
+    check(cudaStreamSynchronize(native(stream)), "finish a stream's work");
     check(cudaFree(block), "free memory");
-  }
-
-  [[nodiscard]] std::optional<std::size_t> peak_reserved_bytes() const override {
-    return std::nullopt;
   }
 
  private:
@@ -42,48 +40,77 @@ class SynchronousHeap final : public DeviceHeap {
 // A CUDA pool of our own: the device's default one is shared with the rest of the process.
 class PooledHeap final : public DeviceHeap {
  public:
-  PooledHeap(int ordinal, std::uint64_t keep_bytes) : ordinal_(ordinal) {
-    const CurrentDevice current(ordinal_);
+  explicit PooledHeap(int ordinal) : ordinal_(ordinal) {
+    const SideCall call(ordinal_);
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = ordinal;
-    cudaMemPool_t pool = nullptr;
-    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
-    pool_.reset(pool);
-    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_bytes),
-          "set the pool's release threshold");
+    check(cudaMemPoolCreate(&pool_, &properties), "create a memory pool");
   }
 
-  void* allocate(std::size_t bytes, DeviceStream& stream) override {
-    const CurrentDevice current(ordinal_);
+  ~PooledHeap() override {
+    quietly([&] {
+      const SideCall call(ordinal_);
+      check(cudaMemPoolDestroy(pool_), "destroy a memory pool");
+    });
+  }
+
+  template <class Value>
+  void set(cudaMemPoolAttr attribute, Value value) {
+    const SideCall call(ordinal_);
+    check(cudaMemPoolSetAttribute(pool_, attribute, &value), "configure a memory pool");
+  }
+
+  void* allocate(std::size_t bytes, StreamHandle stream) override {
+    const SideCall call(ordinal_);
     void* block = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_.get(), native(stream));
+    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool_, native(stream));
     return block_or_null(status, block);
   }
 
-  void free(void* block, DeviceStream& stream) override {
-    const CurrentDevice current(ordinal_);
+  void free(void* block, StreamHandle stream) override {
+    const SideCall call(ordinal_);
     check(cudaFreeAsync(block, native(stream)), "free memory");
   }
 
-  [[nodiscard]] std::optional<std::size_t> peak_reserved_bytes() const override {
-    std::uint64_t bytes = 0;
-    check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemHigh, &bytes),
-          "read the pool's high-water mark");
-    return bytes;
+  void trim() override {
+    const SideCall call(ordinal_);
+    check(cudaMemPoolTrimTo(pool_, 0), "trim a memory pool");
+  }
+
+  [[nodiscard]] std::optional<Reserved> reserved() const override {
+    const SideCall call(ordinal_);
+    const auto read = [&](cudaMemPoolAttr attribute) {
+      std::uint64_t bytes = 0;
+      check(cudaMemPoolGetAttribute(pool_, attribute, &bytes), "read a memory pool's size");
+      return bytes;
+    };
+    return Reserved{read(cudaMemPoolAttrReservedMemCurrent), read(cudaMemPoolAttrReservedMemHigh)};
   }
 
  private:
   int ordinal_;
-  CudaHandle<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  cudaMemPool_t pool_ = nullptr;
 };
+
+bool has_memory_pools(int ordinal) {
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, ordinal),
+        "ask whether the GPU has memory pools");
+  return supported != 0;
+}
 
 }  // namespace
 
 std::unique_ptr<DeviceHeap> create_cuda_heap(int ordinal, HeapOptions options) {
-  if (options.synchronous) return std::make_unique<SynchronousHeap>(ordinal);
-  return std::make_unique<PooledHeap>(ordinal, options.keep_bytes);
+  if (options.synchronous || !has_memory_pools(ordinal)) {
+    return std::make_unique<SynchronousHeap>(ordinal);
+  }
+  auto heap = std::make_unique<PooledHeap>(ordinal);
+  heap->set<std::uint64_t>(cudaMemPoolAttrReleaseThreshold, options.keep_bytes);
+  heap->set<int>(cudaMemPoolReuseAllowInternalDependencies, options.may_join_streams ? 1 : 0);
+  return heap;
 }
 
 }  // namespace cistern::detail

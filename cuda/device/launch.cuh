@@ -50,12 +50,13 @@ struct Grid {
 };
 
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), Grid grid, void* stream, const Arguments&... arguments) {
+void launch(void (*kernel)(Parameters...), Grid grid, DeviceStream stream,
+            const Arguments&... arguments) {
   cudaLaunchConfig_t config{};
   config.gridDim = grid.blocks;
   config.blockDim = grid.threads;
   config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = static_cast<cudaStream_t>(stream);
+  config.stream = native(stream.handle);
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -91,8 +91,12 @@ struct QuadTile {
 
   template <bool kForward>
   CISTERN_DEVICE void transpose(const Team<4>& team, Complex (&x)[kLine]) {
-    const auto column_cell = [&](int j) -> Complex& { return cells[j][team.line ^ (j % 2)][team.polynomial]; };
-    const auto row_cell = [&](int j) -> Complex& { return cells[team.line][j - j % 2 + ((j ^ team.line) % 2)][team.polynomial]; };
+    const auto column_cell = [&](int j) -> Complex& {
+      return cells[j][team.line ^ (j % 2)][team.polynomial];
+    };
+    const auto row_cell = [&](int j) -> Complex& {
+      return cells[team.line][j - j % 2 + ((j ^ team.line) % 2)][team.polynomial];
+    };
     CISTERN_UNROLL
     for (int j = 0; j < kLine; ++j) (kForward ? column_cell(j) : row_cell(j)) = x[j];
     team.sync();

@@ -71,8 +71,8 @@ void run(const KeyswitchCall& call, const Gpu& gpu, Stream& stream) {
   const unsigned chunks = divide_up(call.shape.input_dimension, kChunkRows / call.shape.levels);
   const unsigned blocks_wanted = gpu.multiprocessors * kBlocksPerMultiprocessor;
   const unsigned slices = std::clamp(blocks_wanted / tiles / strips, 1U, chunks);
-  launch(start_outputs, {call.count, kThreads}, stream.native_handle(), call);
-  launch(general_keyswitch, {dim3(tiles, strips, slices), kThreads}, stream.native_handle(), call);
+  launch(start_outputs, {call.count, kThreads}, device_stream(stream), call);
+  launch(general_keyswitch, {dim3(tiles, strips, slices), kThreads}, device_stream(stream), call);
 }
 
 }  // namespace

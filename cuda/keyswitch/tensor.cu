@@ -226,14 +226,14 @@ void run(const KeyswitchCall& call, const Gpu& gpu, Stream& stream) {
   auto* const digits = static_cast<uint4*>(scratch.data());
   launch(write_digits,
          {dim3(call.count, divide_up(chunks * kPieces, kDigitThreads)), kDigitThreads},
-         stream.native_handle(), call, digits);
+         device_stream(stream), call, digits);
 
   const unsigned tiles = divide_up(call.shape.output_dimension + 1, Tile::kWords) *
                          divide_up(call.count, Tile::kCiphertexts);
   const unsigned slices =
       choose_slices(tiles, chunks, kBlocksPerMultiprocessor * gpu.multiprocessors);
   launch(multiply<Tile>, {dim3(tiles, slices), Tile::kThreads, sizeof(typename Tile::Shared)},
-         stream.native_handle(), call, digits);
+         device_stream(stream), call, digits);
 }
 
 template <class Tile, unsigned kBlocksPerMultiprocessor>
@@ -246,6 +246,5 @@ constexpr KeyswitchVariant variant(std::string_view name) {
 const KeyswitchVariant kTensorKeyswitch16 = variant<Tiling<4, 1, 2>, 2>("tensor16");
 const KeyswitchVariant kTensorKeyswitch64 = variant<Tiling<4, 1, 8>, 2>("tensor64");
 const KeyswitchVariant kTensorKeyswitch128 = variant<Tiling<2, 2, 8>, 3>("tensor128");
-const KeyswitchVariant kTensorKeyswitch256 = variant<Tiling<2, 4, 8>, 1>("tensor256");
 
 }  // namespace cistern::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole C++ interface. docs/library.md walks through it.
+// The whole C++ interface, but for the adaptors that need CUDA's headers.
+// docs/library.md walks through it.
 
 #include <cistern/ciphertexts.hpp>
 #include <cistern/context.hpp>
@@ -12,4 +13,6 @@
 #include <cistern/parameters.hpp>
 #include <cistern/policy.hpp>
 #include <cistern/pool.hpp>
+#include <cistern/pool_statistics.hpp>
 #include <cistern/stream.hpp>
+#include <cistern/warm_up.hpp>

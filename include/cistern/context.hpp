@@ -36,8 +36,8 @@ class Context {
     return pool_.create_stream(name);
   }
 
-  /// Copies the key and converts it on the device. Waits, so that any stream may then use it.
-  [[nodiscard]] DeviceKey upload(const ServerKey& key, Stream& stream) const;
+  /// Copies the key and converts it on the device, on a stream of its own. Waits for that alone.
+  [[nodiscard]] DeviceKey upload(const ServerKey& key) const;
   [[nodiscard]] DeviceCiphertexts upload(const Ciphertexts& ciphertexts, Stream& stream) const;
   [[nodiscard]] DeviceTables upload(const LookupTable& table, Stream& stream) const;
   [[nodiscard]] DeviceTables upload(std::span<const LookupTable> tables, Stream& stream) const;

@@ -28,4 +28,17 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+/// The device has failed for good, as after a kernel's illegal access. Only a new process can use
+/// it.
+class DeviceLost : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+/// A pool in checking mode found a write past the end of a block.
+class Overrun : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace cistern

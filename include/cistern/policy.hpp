@@ -22,7 +22,7 @@ class Policy {
 
   /// The text that the policy was read from.
   [[nodiscard]] const std::string& name() const;
-  /// The size of the bucket that serves a request of `bytes`.
+  /// The size that a request of `bytes` is rounded to. `auto` may serve it with a larger block.
   [[nodiscard]] std::size_t bucket_for(std::size_t bytes) const;
 
  private:

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include <cistern/device.hpp>
+#include <cistern/error.hpp>
 #include <cistern/policy.hpp>
+#include <cistern/pool_statistics.hpp>
 #include <cistern/stream.hpp>
 
 namespace cistern {
@@ -20,45 +19,53 @@ class PoolCore;
 struct PoolOptions {
   /// Fills `PoolStatistics::allocator_time`, at the cost of two clock reads a call.
   bool measure_time = false;
+  /// Takes the warm-up blocks on a background thread. The pool can be used meanwhile.
+  bool warm_up_in_background = false;
 };
 
-/// Counted since the pool was made. Keys are not in the pool, and so not in these figures.
-struct PoolStatistics {
-  std::uint64_t allocations = 0;
-  std::uint64_t misses = 0;  ///< Requests after warm-up that reached the device layer.
-
-  std::size_t requested_bytes = 0;  ///< Live blocks, at the size asked for.
-  std::size_t rounded_bytes = 0;    ///< Live blocks, at their bucket's size.
-  std::size_t held_bytes = 0;       ///< Taken from the device layer: live, idle and warm-up blocks.
-  std::size_t peak_requested_bytes = 0;
-  std::size_t peak_rounded_bytes = 0;
-  std::size_t peak_held_bytes = 0;
-  /// The CUDA pool's own high-water mark. There is none on the host device or under `sync`.
-  std::optional<std::size_t> peak_reserved_bytes;
-
-  /// Time inside allocate and free, summed over threads, if the options asked for it.
-  std::optional<std::chrono::nanoseconds> allocator_time;
-};
-
-/// A bucketed, stream-ordered memory pool on one device. It is thread-safe, and its memory returns
-/// to the device when it, its streams and their buffers are all gone, in any order.
+/// A bucketed, stream-ordered memory pool on one device. It is thread-safe. Its memory returns to
+/// the device when its copies, streams, buffers and graphs are all gone, in any order. A copy is
+/// another handle to the same pool.
 class Pool {
  public:
   /// Sets the pool up and warms it with the policy's blocks.
-  Pool(DeviceId device, const Policy& policy, PoolOptions options = {});
-  Pool(Pool&&) noexcept = default;
-  Pool& operator=(Pool&&) noexcept = default;
-  ~Pool() = default;
+  explicit Pool(DeviceId device = DeviceId::automatic(),
+                const Policy& policy = Policy::from_environment(), PoolOptions options = {});
 
   /// `name` labels the stream in a profiler.
   [[nodiscard]] Stream create_stream(const std::string& name = "cistern");
+  /// A `Stream` for one of the caller's, which must outlive it and its buffers.
+  [[nodiscard]] Stream adopt(NativeStream stream);
+
+  /// Like cudaMallocAsync. The block is aligned to 256 bytes; 0 bytes give null.
+  [[nodiscard]] void* allocate(std::size_t bytes, Stream& stream);
+  [[nodiscard]] void* allocate(std::size_t bytes, NativeStream stream);
+  /// Like cudaFreeAsync: any thread and any stream may free, if every use of the block is ordered
+  /// before this point of `stream`. Null is ignored. A double or foreign free is refused.
+  void free(void* block, Stream& stream);
+  void free(void* block, NativeStream stream);
+  /// Frees a block that no pending work uses.
+  void free_idle(void* block);
+
+  /// Gives the device back every idle block whose work has finished. Waits for no caller's stream.
+  void trim();
+
+  [[nodiscard]] bool is_warm() const;
+  /// Blocks until the warm-up is over, and throws what it threw.
+  void wait_until_warm() const;
 
   [[nodiscard]] const DeviceInfo& device() const;
   [[nodiscard]] const Policy& policy() const;
   [[nodiscard]] PoolStatistics statistics() const;
+  /// Lets go of the pool, as destroying this handle does, and returns its last statistics. Their
+  /// live blocks are the leak report.
+  PoolStatistics shut_down();
+
+  friend bool operator==(const Pool&, const Pool&) = default;
 
  private:
   friend struct detail::Access;
+  explicit Pool(std::shared_ptr<detail::PoolCore> state) : state_(std::move(state)) {}
   std::shared_ptr<detail::PoolCore> state_;
 };
 

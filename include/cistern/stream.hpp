@@ -9,8 +9,15 @@ namespace cistern {
 
 namespace detail {
 struct Access;
+struct Block;
 class PoolStream;
 }  // namespace detail
+
+/// A caller's own `cudaStream_t`. Null is the legacy default stream, whatever the caller's compile
+/// flags: pass `cudaStreamPerThread` for the other.
+struct NativeStream {
+  void* handle = nullptr;
+};
 
 /// A block of device memory from a pool. It is freed in the order of the stream that allocated it,
 /// so it may be destroyed while work on that stream still uses it. Before using it on another
@@ -35,13 +42,13 @@ class Buffer {
   void swap(Buffer& other) noexcept;
 
   std::shared_ptr<detail::PoolStream> stream_;
+  detail::Block* block_ = nullptr;
   void* data_ = nullptr;
   std::size_t size_ = 0;
-  std::size_t bucket_ = 0;
 };
 
 /// An ordered queue of work on one device, tied to the pool that made it. It is thread-safe.
-/// Once the stream and all its buffers are gone, its pending work is waited for.
+/// It may be destroyed with work pending, and before its buffers.
 class Stream {
  public:
   Stream(Stream&&) noexcept = default;
@@ -50,13 +57,13 @@ class Stream {
 
   /// Takes a block from the stream's pool, for use by later work on this stream.
   [[nodiscard]] Buffer allocate(std::size_t bytes);
-  /// Blocks until all work submitted so far has finished.
+  /// Blocks until all work submitted so far has finished. Reports an `Overrun` found since.
   void synchronize();
   /// Makes later work on this stream wait for the work submitted to `other` so far.
   void wait(Stream& other);
 
   [[nodiscard]] DeviceId device() const;
-  /// The `cudaStream_t` on a GPU; null on the host device.
+  /// The `cudaStream_t` on a GPU, for the caller's own launches and for stream capture.
   [[nodiscard]] void* native_handle() const;
 
  private:

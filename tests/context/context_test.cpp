@@ -130,7 +130,7 @@ CISTERN_TEST_SETS(Gpu, GpuContexts, (std::array{SetOnDevice{Where::kGpu, "classi
 TEST_P(GpuContexts, RefuseOperandsOfAnotherDevice) {
   Context host(DeviceId::host());
   Stream host_stream = host.create_stream();
-  const DeviceKey host_key = host.upload(keys->server, host_stream);
+  const DeviceKey host_key = host.upload(keys->server);
   const DeviceIndexes host_indexes = host.upload_indexes(Words{0}, host_stream);
   const DeviceTables host_table = host.upload(LookupTable(parameters(), Words(16)), host_stream);
   const DeviceCiphertexts host_input = host.allocate(2048, 1, host_stream);

@@ -1,7 +1,7 @@
 #include "backend/device/device.hpp"
 
-#include "backend/device/host_stream.hpp"
-#include "backend/memory/pool_core.hpp"
+#include "backend/device/host_queue.hpp"
+#include "backend/memory/device_stream.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/gate.hpp"
 
@@ -34,10 +34,11 @@ TEST(DeviceId, AMissingGpuNeverBecomesTheHost) {
 }
 
 TEST(HostStream, ReportsAFailedTaskOnceAndGoesOn) {
-  detail::HostStream stream("failing");
+  Stream stream = Pool(DeviceId::host(), Policy::parse("auto")).create_stream();
+  detail::HostQueue& queue = detail::host_queue(device_stream(stream).handle);
   bool ran = false;
-  stream.submit([] { throw DeviceError("broken"); });
-  stream.submit([&] { ran = true; });
+  queue.submit([] { throw DeviceError("broken"); });
+  queue.submit([&] { ran = true; });
   EXPECT_EQ(refusal<DeviceError>([&] { stream.synchronize(); }), "broken");
   EXPECT_TRUE(ran);
   EXPECT_NO_THROW(stream.synchronize());
@@ -51,7 +52,7 @@ TEST_P(Streams, AnEventFinishesOnlyWithTheWorkBeforeIt) {
   const auto event = detail::open_device(device())->create_event();
   EXPECT_TRUE(event->finished());
   Gate gate(stream);
-  event->record(device_stream(stream));
+  event->record(device_stream(stream).handle);
   EXPECT_FALSE(event->finished());
   gate.open();
   stream.synchronize();
@@ -65,7 +66,7 @@ TEST_P(Streams, WaitOrdersOneStreamAfterAnother) {
   const auto event = detail::open_device(device())->create_event();
   Gate gate(first);
   second.wait(first);
-  event->record(device_stream(second));
+  event->record(device_stream(second).handle);
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   EXPECT_FALSE(event->finished());
   gate.open();

@@ -63,7 +63,7 @@ void KernelSuite::SetUp() {
 
 void KernelSuite::use(const Parameters& set) {
   keys = &keys_for(set);
-  key = context->upload(keys->server, *stream);
+  key = context->upload(keys->server);
 }
 
 void KernelSuite::for_each_keyswitch(const std::function<void()>& body) {
@@ -101,7 +101,8 @@ Ciphertexts KernelSuite::bootstrap(const LookupTable& table, const Ciphertexts& 
 std::vector<std::size_t> KernelSuite::awkward_batches() const {
   const auto processors = static_cast<std::size_t>(context->device().processors);
   if (!on_gpu()) return {0, 1, 5, processors + 1, 8 * processors + 1};
-  if (small_run()) return {0, 1, 5, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
+  if (small_run())
+    return {0, 1, 5, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
   return {0,
           1,
           2,

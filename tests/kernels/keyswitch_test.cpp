@@ -1,3 +1,4 @@
+#include "backend/memory/device_stream.hpp"
 #include "backend/memory/pool_core.hpp"
 #include "backend/support/access.hpp"
 #include "tests/kernels/kernel_suite.hpp"

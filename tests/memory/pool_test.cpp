@@ -1,7 +1,7 @@
 #include <deque>
 #include <random>
 
-#include "backend/memory/pool_core.hpp"
+#include "backend/memory/device_stream.hpp"
 #include "backend/support/bytes.hpp"
 #include "backend/support/parallel.hpp"
 #include "tests/support/devices.hpp"
@@ -16,7 +16,9 @@ using testing::HasSubstr;
 
 class Pools : public DeviceTest<> {
  protected:
-  [[nodiscard]] Pool make(const char* policy) const { return {device(), Policy::parse(policy)}; }
+  [[nodiscard]] Pool make(const char* policy) const {
+    return Pool(device(), Policy::parse(policy));
+  }
 };
 CISTERN_TEST_ON_BOTH_DEVICES(Pools);
 
@@ -34,7 +36,7 @@ TEST_P(Pools, CountsRequestedRoundedAndHeldBytes) {
   EXPECT_EQ(statistics.allocations, 3);
   EXPECT_EQ(statistics.misses, 2);
   EXPECT_EQ(statistics.requested_bytes, 1000);
-  EXPECT_EQ(statistics.rounded_bytes, 1024);
+  EXPECT_EQ(statistics.padding_bytes, 24);
   EXPECT_EQ(statistics.held_bytes, 5120);
   EXPECT_EQ(statistics.peak_requested_bytes, 5000);
   EXPECT_EQ(statistics.peak_rounded_bytes, 5120);
@@ -98,7 +100,6 @@ TEST_P(Pools, AnImpossibleRequestIsRefusedAndThePoolGoesOn) {
               HasSubstr("100 TiB (bucket 128 TiB)"));
   EXPECT_NE(stream.allocate(1).data(), nullptr);
   EXPECT_EQ(pool.statistics().allocations, 1);
-  EXPECT_THAT(refusal([&] { return make("tiers:1T*100"); }), HasSubstr("fewer or smaller"));
 }
 
 TEST_P(Pools, AMovedFromHandleIsRefused) {
@@ -121,7 +122,7 @@ TEST_P(Pools, ThreadsNeverSeeEachOthersData) {
     const auto churn = [&](std::size_t thread) {
       std::mt19937_64 random(thread);
       Stream stream = pool.create_stream();
-      detail::DeviceStream& queue = detail::device_stream(stream);
+      const detail::DeviceStream queue = detail::device_stream(stream);
       std::deque<Buffer> live;
       std::deque<std::vector<std::size_t>> read_back;
       for (std::size_t i = 0; i < kBlocks; ++i) {
@@ -140,7 +141,7 @@ TEST_P(Pools, ThreadsNeverSeeEachOthersData) {
     };
     detail::parallel_for(kThreads, churn, kThreads);
     EXPECT_EQ(pool.statistics().allocations, kThreads * kBlocks);
-    EXPECT_EQ(pool.statistics().rounded_bytes, 0);
+    EXPECT_EQ(pool.statistics().live_blocks, 0);
   }
 }
 

@@ -1,7 +1,7 @@
 #include "tests/support/gate.hpp"
 
-#include "backend/device/host_stream.hpp"
-#include "backend/memory/pool_core.hpp"
+#include "backend/device/host_queue.hpp"
+#include "backend/memory/device_stream.hpp"
 #ifdef CISTERN_WITH_CUDA
 #include "cuda/device/runtime.hpp"
 #endif
@@ -9,9 +9,9 @@
 namespace cistern::test {
 
 Gate::Gate(Stream& stream) {
-  const std::shared_future<void> opened = promise_->get_future();
+  std::shared_future<void> opened = promise_->get_future();
   if (stream.device().is_host()) {
-    detail::HostStream::from(detail::device_stream(stream)).submit([opened] { opened.wait(); });
+    detail::host_queue(detail::device_stream(stream).handle).submit([opened] { opened.wait(); });
     return;
   }
 #ifdef CISTERN_WITH_CUDA
@@ -19,9 +19,9 @@ Gate::Gate(Stream& stream) {
   const auto wait = [](void* future) {
     std::unique_ptr<Future>(static_cast<Future*>(future))->wait();
   };
-  detail::check(
-      cudaLaunchHostFunc(detail::native(detail::device_stream(stream)), wait, new Future(opened)),
-      "stall a stream");
+  detail::check(cudaLaunchHostFunc(detail::native(detail::device_stream(stream).handle), wait,
+                                   new Future(opened)),
+                "stall a stream");
 #endif
 }
 

@@ -36,7 +36,6 @@ TEST(Program, BadInputExitsWithTwoAndNamesTheCauseAndTheChoices) {
   const std::vector<std::array<std::string, 3>> cases{
       {"bench --policy pow3", "'pow3'", "pow2, geometric:N"},
       {"bench --policy tiers:12Q", "'12Q'", "K, M, G or T"},
-      {"bench --policy tiers:9T*9 --device cpu", "warm-up", "fewer or smaller"},
       {"bench --params classic_9_9", "'classic_9_9'", "classic_2_2"},
       {"bench --device 99", "GPU 99", "auto, cpu"},
       {"info --device gpu", "'gpu'", "auto, cpu"},

@@ -1,0 +1,83 @@
+// Allocation under stream capture. A graph gets ordinary blocks, pinned for as long as it exists,
+// and no memory nodes: so it can be cloned, instantiated twice and relaunched freely.
+
+#include "backend/memory/pool_core.hpp"
+
+namespace cistern::detail {
+
+std::shared_ptr<Graph> PoolCore::graph_of(const Place& place) {
+  const std::scoped_lock lock(graphs_mutex_);
+  if (const auto found = graphs_.find(place.capture_id); found != graphs_.end())
+    return found->second;
+  auto graph = std::make_shared<Graph>();
+  device_->after_graph(place.stream, [pool = shared_from_this(), graph, id = place.capture_id] {
+    graph->gone = true;
+    {
+      const std::scoped_lock graphs_lock(pool->graphs_mutex_);
+      pool->graphs_.erase(id);
+    }
+    pool->unpark();
+  });
+  return graphs_[place.capture_id] = graph;
+}
+
+Block& PoolCore::take_for_graph(const Need& need, const Place& place) {
+  const std::shared_ptr<Graph> graph = graph_of(place);
+  // Within a capture a caller's stream is known only by its handle, which proves no order.
+  if (!place.callers) {
+    const std::scoped_lock lock(place.cache.mutex);
+    auto& parked = place.cache.parked;
+    const auto reusable = std::ranges::find_if(parked, [&](const Block* block) {
+      return block->allocated_in == graph && block->freed_in == graph &&
+             block->bytes >= need.acceptable.least && block->bytes <= need.acceptable.most;
+    });
+    if (reusable != parked.end()) {
+      Block& block = **reusable;
+      parked.erase(reusable);
+      block.count_hit();
+      return block;
+    }
+  }
+
+  const Place& spare = caches_.spare();
+  Block& block = take_slowly(need, spare);
+  try {
+    if (block.free_number != 0) synchronize(spare);
+  } catch (...) {
+    const std::scoped_lock lock(spare.cache.mutex);
+    shelve(block, spare.cache);
+    throw;
+  }
+  block.free_number = 0;
+  block.allocated_in = graph;
+  return block;
+}
+
+void PoolCore::release_in_graph(Block& block, const Place& place) {
+  std::shared_ptr<Graph> graph;
+  std::exception_ptr failure;
+  try {
+    if (place.capture_id != kBrokenCapture) graph = graph_of(place);
+  } catch (...) {
+    failure = std::current_exception();
+    graph = std::make_shared<Graph>();  // nobody will say when it is gone, so it never is
+  }
+  const std::scoped_lock lock(place.cache.mutex);
+  place.cache.credit += {block.requested, block.bytes};
+  // A block from before the capture may also be in use by work that was submitted before it.
+  if (!block.allocated_in || block.allocated_in != graph) place.order_behind(block);
+  block.home = &place.cache;
+  block.freed_in = graph;
+  shelve(block, place.cache);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void PoolCore::unpark() {
+  caches_.scan([&](StreamCache& cache) {
+    for (Block* const block : std::exchange(cache.parked, {})) shelve(*block, cache);
+    return false;
+  });
+  if (!rules_.cached) reclaimer_.shed_older(caches_.spare());
+}
+
+}  // namespace cistern::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "backend/memory/device_stream.hpp"
+#include "backend/memory/pool_core.hpp"
+
+namespace cistern::detail {
+
+// The state behind a Stream. Its buffers share it, and it shares the pool.
+class PoolStream {
+ public:
+  // A stream of our own.
+  PoolStream(std::shared_ptr<PoolCore> pool, const std::string& name)
+      : pool_(std::move(pool)),
+        owned_(std::in_place, pool_->device(), name),
+        handle_(owned_->handle),
+        id_(pool_->device().stream_id(handle_)),
+        cache_(&pool_->caches().open_own(handle_)) {
+    pool_->trace(TraceEvent::kStreamCreate, id_);
+  }
+  // A caller's.
+  PoolStream(std::shared_ptr<PoolCore> pool, NativeStream stream)
+      : pool_(std::move(pool)), handle_(stream.handle) {}
+  PoolStream(const PoolStream&) = delete;
+  PoolStream& operator=(const PoolStream&) = delete;
+  ~PoolStream() {
+    if (cache_ == nullptr) return;
+    CacheSet::close_own(*cache_);
+    quietly([&] { pool_->trace(TraceEvent::kStreamDestroy, id_); });
+  }
+
+  // Returns action(place).
+  template <class Action>
+  decltype(auto) at_place(const Action& action) const {
+    if (cache_ == nullptr) return action(pool_->caches().lease(handle_));
+    return action(Place{*cache_, handle_, capture_id(), id_, false});
+  }
+
+  [[nodiscard]] bool capturing() const { return capture_id() != 0; }
+  [[nodiscard]] PoolCore& pool() const { return *pool_; }
+  [[nodiscard]] DeviceStream device_stream() const { return {&pool_->device(), handle_}; }
+
+  // From now on the stream may be captured at any time.
+  [[nodiscard]] StreamHandle expose() const {
+    if (cache_ != nullptr) cache_->frees.may_capture = true;
+    return handle_;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t capture_id() const {
+    const bool may = cache_ == nullptr || cache_->frees.may_capture.load(std::memory_order_relaxed);
+    return may ? pool_->device().capture_id(handle_) : 0;
+  }
+
+  std::shared_ptr<PoolCore> pool_;
+  std::optional<OwnedStream> owned_;
+  StreamHandle handle_;
+  std::uint64_t id_ = 0;
+  StreamCache* cache_ = nullptr;
+};
+
+}  // namespace cistern::detail

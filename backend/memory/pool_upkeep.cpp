@@ -1,0 +1,195 @@
+// A pool's life outside its calls: set-up, warm-up, background chores, statistics and shutdown.
+
+#include <cstdlib>
+
+#include "backend/memory/pool_core.hpp"
+#include "backend/support/access.hpp"
+#include "backend/support/bytes.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern::detail {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr double kWarmUpShareOfFree = 0.8;  // keys and other libraries need room too
+constexpr milliseconds kStatisticsInterval{1000};
+constexpr milliseconds kTraceInterval{100};
+constexpr int kSweepsPerIdleLimit = 4;
+
+std::string environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// A million of the largest blocks overflow 64 bits.
+double warm_up_total(const PolicyRules& rules) {
+  double total = 0;
+  for (const auto& [bytes, count] : rules.warm_up) {
+    total += static_cast<double>(bytes) * static_cast<double>(count);
+  }
+  return std::min(total, 0x1p63);
+}
+
+}  // namespace
+
+PoolSetup PoolSetup::from_environment(PoolOptions options) {
+  PoolSetup setup{options, nullptr, environment("CISTERN_STATS")};
+  const std::string trace = environment("CISTERN_TRACE");
+  if (trace.empty()) return setup;
+  try {
+    const std::string limit = environment("CISTERN_TRACE_LIMIT");
+    setup.recorder = std::make_unique<TraceRecorder>(
+        trace, limit.empty() ? TraceRecorder::kDefaultLimit : parse_size(limit));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(concat("CISTERN_TRACE: ", error.what()));
+  }
+  return setup;
+}
+
+Pool make_pool(std::shared_ptr<Device> device, const Policy& policy, PoolSetup setup) {
+  return Access::make<Pool>(share<PoolCore>(std::move(device), policy, std::move(setup)));
+}
+
+PoolCore::PoolCore(std::shared_ptr<Device> device, const Policy& policy, PoolSetup setup)
+    : device_(std::move(device)),
+      policy_(policy),
+      rules_(Access::state(policy_)),
+      setup_(std::move(setup)),
+      spare_stream_(*device_, "cistern pool"),
+      supply_(*device_, rules_, concat("device ", device_->info().id.to_string())) {
+  if (!setup_.statistics_file.empty()) {
+    log_.emplace(setup_.statistics_file, device_->info().id, rules_.name);
+  }
+  try {
+    start_keepers();
+    const auto when = setup_.warm_up_in_background ? std::launch::async : std::launch::deferred;
+    warm_ = std::async(when, [this] { warm_up(); }).share();
+    if (!setup_.warm_up_in_background) warm_.get();
+  } catch (...) {
+    exit_hook_.reset();
+    keepers_.clear();
+    quietly([&] { give_back_everything(); });
+    throw;
+  }
+}
+
+PoolCore::~PoolCore() {
+  closing_ = true;
+  warm_.wait();
+  exit_hook_.reset();
+  keepers_.clear();
+  write_last_records();
+  quietly([&] { give_back_everything(); });
+}
+
+void PoolCore::start_keepers() {
+  const auto every = [&](milliseconds interval, std::function<void()> chore) {
+    keepers_.push_back(std::make_unique<Keeper>(interval, std::move(chore)));
+  };
+  if (rules_.idle_limit && setup_.has_clock) {
+    const milliseconds interval =
+        std::max(*rules_.idle_limit / kSweepsPerIdleLimit, milliseconds(1));
+    every(interval, [this, interval] {
+      milliseconds_ += interval.count();
+      give_back_idle();
+    });
+  }
+  if (log_) every(kStatisticsInterval, [this] { log_->write(statistics(), false); });
+  if (setup_.recorder) every(kTraceInterval, [this] { setup_.recorder->flush(); });
+  if (log_ || setup_.recorder) exit_hook_.emplace([this] { write_last_records(); });
+}
+
+void PoolCore::write_last_records() {
+  if (setup_.recorder) quietly([&] { setup_.recorder->flush(); });
+  if (log_) quietly([&] { log_->write(statistics(), true); });
+}
+
+void PoolCore::warm_up() {
+  const ExitDelay delay;
+  if (delay.too_late()) return;
+  const double wanted = warm_up_total(rules_);
+  const ProfileRange range("warm-up", static_cast<std::uint64_t>(wanted));
+  const Place& spare = caches_.spare();
+
+  // A CUDA pool's first allocation takes milliseconds whatever its size. Pay for it here.
+  if (void* const first = supply_.heap().allocate(kAlignment, spare.stream)) {
+    supply_.heap().free(first, spare.stream);
+  }
+  spare_stream_.synchronize();
+  if (wanted == 0) return;
+
+  const double room = std::min(static_cast<double>(std::min(supply_.limit(), rules_.budget_bytes)),
+                               kWarmUpShareOfFree * static_cast<double>(device_->free_bytes()));
+  for (const auto& [bytes, count] : rules_.warm_up) {
+    const auto scaled =
+        static_cast<std::size_t>(static_cast<double>(count) * std::min(1.0, room / wanted));
+    for (std::size_t i = 0; i < scaled && !closing_; ++i) {
+      Block* const block = supply_.take(bytes, spare.stream, false);
+      if (block == nullptr) break;
+      warm_up_bytes_ += bytes;
+      const std::scoped_lock lock(spare.cache.mutex);
+      spare.order_behind(*block);
+      shelve(*block, spare.cache);
+    }
+  }
+  if (!rules_.cached) reclaimer_.shed_older(spare);
+  synchronize(spare);
+}
+
+void PoolCore::give_back_idle() {
+  if (!reclaimer_.shed_older(caches_.spare(), milliseconds_ - rules_.idle_limit->count())) return;
+  spare_stream_.synchronize();
+  supply_.heap().trim();
+}
+
+void PoolCore::trim() {
+  reclaimer_.shed_older(caches_.spare());
+  spare_stream_.synchronize();
+  supply_.heap().trim();
+}
+
+void PoolCore::give_back_everything() {
+  quietly([&] { reclaimer_.flush(caches_.spare()); });
+  // Leaks, for the most part. Nothing says which streams use them.
+  const std::vector<Block*> rest = supply_.table().blocks();
+  if (rest.empty()) return;
+  device_->synchronize_all();
+  for (Block* const block : rest) supply_.give_back(*block, spare_stream_.handle);
+}
+
+PoolStatistics PoolCore::statistics() {
+  PoolStatistics all;
+  all.buckets = supply_.table().buckets();
+  for (const BucketStatistics& bucket : all.buckets) add_counts(all, bucket);
+  const Usage peak = meter_.peak();
+  all.peak_requested_bytes = peak.requested;
+  all.peak_rounded_bytes = peak.rounded;
+  all.peak_held_bytes = supply_.peak_held();
+  if (const auto reserved = supply_.heap().reserved()) {
+    all.reserved_bytes = reserved->now;
+    all.peak_reserved_bytes = reserved->peak;
+  }
+  all.warm_up_wanted_bytes = static_cast<std::size_t>(warm_up_total(rules_));
+  all.warm_up_bytes = warm_up_bytes_;
+  all.overruns = guard_.overruns();
+  all.streams = caches_.size();
+  if (setup_.recorder) all.trace_problem = setup_.recorder->problem();
+  if (setup_.measure_time) {
+    all.allocator_time.emplace(0);
+    caches_.scan([&](const StreamCache& cache) {
+      *all.allocator_time += std::chrono::nanoseconds(cache.nanoseconds);
+      return false;
+    });
+  }
+  return all;
+}
+
+std::size_t PoolCore::available_bytes() {
+  const auto reserved = supply_.heap().reserved();
+  const std::size_t ours = std::max(supply_.held(), reserved ? reserved->now : 0);
+  return std::min(supply_.limit(), device_->free_bytes() + ours) -
+         std::min(meter_.live().rounded, std::min(supply_.limit(), ours));
+}
+
+}  // namespace cistern::detail

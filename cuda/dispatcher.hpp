@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "backend/support/text.hpp"
+#include "cuda/dispatch.hpp"
+
+namespace cistern::detail {
+
+// The rows of a dispatch table that the current GPU can run.
+template <class Call>
+class Dispatcher {
+ public:
+  explicit Dispatcher(std::span<const DispatchRow<Call>> table) {
+    for (const DispatchRow<Call>& row : table) {
+      if (row.variant->load()) rows_.push_back(row);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> names(const decltype(Call::shape)& shape) const {
+    std::vector<std::string> names;
+    for (const auto& [variant, largest] : rows_) {
+      if (variant->covers(shape) && std::count(names.begin(), names.end(), variant->name) == 0) {
+        names.emplace_back(variant->name);
+      }
+    }
+    return names;
+  }
+
+  void run(const Call& call, std::string_view forced, const Gpu& gpu, Stream& stream) const {
+    for (const auto& [variant, largest] : rows_) {
+      const bool wanted =
+          forced.empty() ? call.count <= largest * gpu.multiprocessors : variant->name == forced;
+      if (wanted && variant->covers(call.shape)) return variant->run(call, gpu, stream);
+    }
+    throw InvalidArgument(concat("kernel variant ", quote(forced), " cannot run this shape here; ",
+                                 "valid variants: ", join(names(call.shape))));
+  }
+
+ private:
+  std::vector<DispatchRow<Call>> rows_;
+};
+
+}  // namespace cistern::detail
