@@ -12,14 +12,29 @@ using detail::concat;
 using detail::quote;
 using detail::require;
 
-CommandLine::CommandLine(const std::vector<std::string>& arguments, std::vector<Option> options) {
-  options.push_back({"device", "D", "auto (the default), cpu, or a GPU's number"});
-  options.push_back({"format", "F", "table (the default), json or csv"});
+namespace {
+
+void describe(po::options_description& description, const Option& option) {
+  const char* name = std::string_view(option.name) == "output" ? "output,o" : option.name;
+  if (option.value_name == kFlag) {
+    description.add_options()(name, option.help.c_str());
+  } else {
+    description.add_options()(name, po::value<std::string>()->value_name(option.value_name),
+                              option.help.c_str());
+  }
+}
+
+}  // namespace
+
+CommandLine::CommandLine(const std::vector<std::string>& arguments, std::vector<Option> options,
+                         Accepts accepts) {
+  if (accepts.device)
+    options.push_back({"device", "D", "auto (the default), cpu, or a GPU's number"});
+  if (accepts.format) options.push_back({"format", "F", "table (the default), json or csv"});
   po::options_description description("Options", 100);
   std::vector<std::string> names;
   for (const Option& option : options) {
-    description.add_options()(option.name, po::value<std::string>()->value_name(option.value_name),
-                              option.help.c_str());
+    describe(description, option);
     names.push_back(concat("--", option.name));
   }
   description.add_options()("help,h", "show this help");
@@ -32,12 +47,14 @@ CommandLine::CommandLine(const std::vector<std::string>& arguments, std::vector<
     const po::parsed_options parsed =
         po::command_line_parser(arguments).options(description).style(style).run();
     for (const po::option& given : parsed.options) {
-      require(!given.string_key.empty(), "unexpected argument ",
-              quote(given.value.empty() ? "" : given.value.front()), choices);
-      if (given.string_key == "help") {
+      const std::string value = given.value.empty() ? "" : given.value.front();
+      if (given.string_key.empty()) {
+        require(accepts.operands, "unexpected argument ", quote(value), choices);
+        operands_.push_back(value);
+      } else if (given.string_key == "help") {
         wants_help_ = true;
       } else {
-        values_.emplace_back(given.string_key, given.value.at(0));
+        values_.emplace_back(given.string_key, value);
       }
     }
   } catch (const po::error& error) {
@@ -61,6 +78,12 @@ std::optional<std::string> CommandLine::text(const std::string& name) const {
   const std::vector<std::string> found = all(name);
   if (found.empty()) return std::nullopt;
   return found.front();
+}
+
+std::string CommandLine::required(const std::string& name) const {
+  std::string given = text(name).value_or("");
+  require(!given.empty(), "--", name, name == "output" ? " (or -o)" : "", " is required");
+  return given;
 }
 
 std::optional<std::uint64_t> CommandLine::number(const std::string& name, std::uint64_t least,
