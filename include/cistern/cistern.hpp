@@ -7,6 +7,7 @@
 #include <cistern/context.hpp>
 #include <cistern/device.hpp>
 #include <cistern/error.hpp>
+#include <cistern/integer.hpp>
 #include <cistern/keys.hpp>
 #include <cistern/lookup_table.hpp>
 #include <cistern/operands.hpp>

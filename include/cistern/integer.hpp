@@ -1,0 +1,187 @@
+#pragma once
+
+// Encrypted integers: docs/integers.md. An integer is a run of ciphertexts, one for each two bits,
+// least significant first, and a batch is such runs back to back. They need a 2_2 parameter set.
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cistern/context.hpp>
+
+namespace cistern {
+
+namespace detail {
+class CompiledPlans;
+struct ExpressionSteps;
+}  // namespace detail
+
+/// A boolean, or an integer whose width is even and 2 to 256 bits.
+class IntegerType {
+ public:
+  static constexpr IntegerType boolean() { return {1, false}; }
+  static IntegerType unsigned_integer(std::uint32_t bits);
+  static IntegerType signed_integer(std::uint32_t bits);
+  /// Reads what `name` writes.
+  static IntegerType parse(std::string_view name);
+
+  [[nodiscard]] constexpr std::uint32_t bits() const { return bits_; }
+  [[nodiscard]] constexpr bool is_signed() const { return signed_; }
+  [[nodiscard]] constexpr bool is_boolean() const { return bits_ == 1; }
+  /// The ciphertexts in one value.
+  [[nodiscard]] constexpr std::uint32_t blocks() const { return (bits_ + 1) / 2; }
+  /// "bool", "uint64", "int8" and so on.
+  [[nodiscard]] std::string name() const;
+
+  friend constexpr bool operator==(IntegerType, IntegerType) = default;
+
+ private:
+  constexpr IntegerType(std::uint32_t bits, bool is_signed) : bits_(bits), signed_(is_signed) {}
+  std::uint32_t bits_;
+  bool signed_;
+};
+
+/// A clear number: 256 bits of two's complement, least significant word first.
+struct ClearInteger {
+  std::array<std::uint64_t, 4> words{};
+
+  constexpr ClearInteger() = default;
+  template <std::integral Number>
+  constexpr ClearInteger(Number number) {
+    if constexpr (std::signed_integral<Number>) words.fill(number < 0 ? UINT64_MAX : 0);
+    words[0] = static_cast<std::uint64_t>(number);
+  }
+
+  /// Reads a decimal or 0x number with an optional minus, or true or false. It must fit `type`.
+  static ClearInteger parse(std::string_view text, IntegerType type);
+  /// In decimal, as a value of `type`.
+  [[nodiscard]] std::string to_string(IntegerType type) const;
+
+  friend constexpr bool operator==(const ClearInteger&, const ClearInteger&) = default;
+};
+
+/// Operands have one type, which is also the result's, unless noted. Arithmetic wraps. Booleans
+/// take only the bitwise operations, kEq, kNe and kSelect.
+enum class IntegerOperation {
+  kAdd,
+  kSub,
+  kNeg,
+  kMul,
+  kDiv,  ///< Rounds toward zero. By zero: all ones, or 1 if the dividend is negative.
+  kRem,  ///< Has the dividend's sign. By zero: the dividend.
+  kAnd,
+  kOr,
+  kXor,
+  kNot,
+  kShl,  ///< The amount of a shift or rotation is an unsigned integer of any width.
+  kShr,  ///< Keeps the sign of a signed integer.
+  kRotl,
+  kRotr,
+  kEq,  ///< This and the next five give a boolean.
+  kNe,
+  kLt,
+  kLe,
+  kGt,
+  kGe,
+  kMin,
+  kMax,
+  kSelect,  ///< A boolean, the value if it is true, and the value if it is false.
+};
+
+std::span<const IntegerOperation> integer_operations();
+/// "add", "shl", "select" and so on.
+std::string_view operation_name(IntegerOperation operation);
+IntegerOperation parse_operation(std::string_view name);
+std::size_t operand_count(IntegerOperation operation);
+
+/// A computation on integers, described step by step. Nothing is computed here. Operands that do
+/// not match are refused with `InvalidArgument`, which names their types.
+class Expression {
+ public:
+  /// The result of a step. It means something only to the expression that made it.
+  struct Value {
+    std::uint64_t id = 0;
+  };
+
+  Expression();
+  Expression(Expression&& other) noexcept;
+  Expression& operator=(Expression&& other) noexcept;
+  ~Expression();
+
+  /// The next encrypted operand.
+  Value input(IntegerType type);
+  /// A clear operand, which must fit `type`. Plans skip the work that it makes needless.
+  Value constant(IntegerType type, const ClearInteger& number);
+  Value apply(IntegerOperation operation, std::span<const Value> operands);
+  Value apply(IntegerOperation operation, std::initializer_list<Value> operands) {
+    return apply(operation, std::span(operands.begin(), operands.size()));
+  }
+  /// Truncates, or extends by the sign of `value`'s type. To a boolean: whether it is not zero.
+  Value cast(Value value, IntegerType type);
+  /// Makes `value` the next result.
+  void output(Value value);
+
+  [[nodiscard]] IntegerType type(Value value) const;
+
+ private:
+  friend struct detail::Access;
+  std::unique_ptr<detail::ExpressionSteps> state_;
+};
+
+enum class PlanStrategy {
+  kAutomatic,   ///< Whichever of the others suits the device, the batch and the other callers.
+  kLatency,     ///< Few levels.
+  kThroughput,  ///< Few bootstraps.
+};
+
+/// What a plan does for each member of a batch.
+struct PlanCost {
+  std::size_t levels = 0;
+  std::size_t bootstraps = 0;
+};
+
+/// An expression compiled to levels of bootstraps. It is thread-safe, serves any key and device,
+/// and keeps its tables on each device that it has run on: make it once. Copies share all that.
+class IntegerPlan {
+ public:
+  /// The expression needs at least one input and one output.
+  explicit IntegerPlan(const Expression& expression,
+                       PlanStrategy strategy = PlanStrategy::kAutomatic);
+
+  [[nodiscard]] std::span<const IntegerType> input_types() const;
+  [[nodiscard]] std::span<const IntegerType> output_types() const;
+  /// The cost of a batch of this size on a device that does nothing else.
+  [[nodiscard]] PlanCost cost(const DeviceInfo& device, std::size_t batch = 1) const;
+
+  /// Returns one batch for each output, without waiting for the stream. The inputs hold equally
+  /// many values. Their blocks must be like fresh ciphertexts, with no carry and no more noise than
+  /// a bootstrap leaves, and those of the outputs are.
+  [[nodiscard]] std::vector<DeviceCiphertexts> run(const Context& context, const DeviceKey& key,
+                                                   std::span<const DeviceCiphertexts* const> inputs,
+                                                   Stream& stream) const;
+  [[nodiscard]] std::vector<DeviceCiphertexts> run(
+      const Context& context, const DeviceKey& key,
+      std::initializer_list<const DeviceCiphertexts*> inputs, Stream& stream) const {
+    return run(context, key, std::span(inputs.begin(), inputs.size()), stream);
+  }
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<const detail::CompiledPlans> state_;
+};
+
+/// Each number must fit `type`.
+Ciphertexts encrypt_integers(const ClientKey& key, IntegerType type,
+                             std::span<const ClearInteger> numbers);
+/// Refuses a block that holds a carry, as one under another key soon does.
+std::vector<ClearInteger> decrypt_integers(const ClientKey& key, IntegerType type,
+                                           const Ciphertexts& blocks);
+
+}  // namespace cistern
