@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Cistern VERSION 0.1.0 DESCRIPTION "A TFHE backend for CUDA" LANGUAGES CXX)
+project(Cistern VERSION 0.1.0 DESCRIPTION "A TFHE backend for CUDA" LANGUAGES C CXX)
 
 option(CISTERN_WITH_CUDA "Build the CUDA device, if nvcc is found" ON)
 option(CISTERN_BUILD_PROGRAM "Build the cistern program" ${PROJECT_IS_TOP_LEVEL})

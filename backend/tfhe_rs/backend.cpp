@@ -1,0 +1,155 @@
+#include "backend/tfhe_rs/backend.hpp"
+
+#include <array>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "backend/memory/pool_stream.hpp"
+#include "backend/support/access.hpp"
+#include "backend/support/text.hpp"
+#include "cuda/device/runtime.hpp"
+
+namespace cistern::detail::tfhe_rs {
+namespace {
+
+constexpr std::uint32_t kMostBackends = 256;
+
+struct OwnStream {
+  Backend* backend;
+  Stream stream;
+};
+
+struct Registry {
+  std::mutex making;
+  std::array<std::atomic<Backend*>, kMostBackends> backends{};
+  std::shared_mutex streams_mutex;
+  std::unordered_map<void*, OwnStream> streams;
+};
+
+// Never destroyed: Rust's statics and thread-locals drop their keys at any time.
+Registry& registry() {
+  static auto& one = *new Registry;
+  return one;
+}
+
+std::unique_ptr<Kernels> make_kernels(Device& device) {
+  return device.info().id.is_host() ? make_host_kernels() : make_cuda_kernels(device);
+}
+
+// Call it while the first pool's refusal is being handled: that is thrown again if none takes it.
+void drop_in_another_pool(void* block, const Backend& tried) {
+  for (Backend* const backend : registry().backends) {
+    if (backend == nullptr || backend == &tried) continue;
+    try {
+      return backend->drop(block);
+    } catch (const InvalidArgument&) {
+      continue;
+    }
+  }
+  throw;
+}
+
+}  // namespace
+
+Backend::Backend(Pool pool)
+    : pool_(std::move(pool)),
+      kernels_(make_kernels(device())),
+      own_stream_(pool_.create_stream("cistern cuda_malloc")) {}
+
+void Backend::select() const {
+  const DeviceId id = pool_.device().id;
+  if (!id.is_host()) check(cudaSetDevice(id.ordinal()), "select the GPU");
+}
+
+Device& Backend::device() const { return Access::state(pool_).device(); }
+std::size_t Backend::available_bytes() const { return Access::state(pool_).available_bytes(); }
+
+void* Backend::allocate_for_any_stream(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* const block = pool_.allocate(bytes, own_stream_);
+  own_stream_.synchronize();
+  const std::scoped_lock lock(mutex_);
+  waiting_.insert(block);
+  return block;
+}
+
+bool Backend::forget_waiting(void* block) {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.erase(block) > 0;
+}
+
+void Backend::drop(void* block) {
+  if (forget_waiting(block)) device().synchronize_all();
+  pool_.free_idle(block);
+}
+
+void Backend::drop(void* block, Stream& stream) {
+  forget_waiting(block);
+  pool_.free(block, stream);
+}
+
+Backend& backend_of(std::uint32_t gpu) {
+  require(gpu < kMostBackends, "there is no GPU ", gpu);
+  std::atomic<Backend*>& slot = registry().backends[gpu];
+  if (slot == nullptr) {
+    const std::scoped_lock lock(registry().making);
+    if (slot == nullptr) slot = new Backend(Pool(DeviceId::gpu(static_cast<int>(gpu))));
+  }
+  Backend& backend = *slot;
+  backend.select();
+  return backend;
+}
+
+void install_backend(std::uint32_t gpu, Pool pool) {
+  delete registry().backends.at(gpu).exchange(new Backend(std::move(pool)));
+}
+
+void* create_stream(std::uint32_t gpu) {
+  Backend& backend = backend_of(gpu);
+  Stream stream = backend.pool().create_stream("tfhe-rs");
+  void* const handle = Access::state(stream).expose();
+  const std::scoped_lock lock(registry().streams_mutex);
+  registry().streams.emplace(handle, OwnStream{&backend, std::move(stream)});
+  return handle;
+}
+
+void destroy_stream(void* handle, std::uint32_t gpu) {
+  Backend& backend = backend_of(gpu);
+  std::unique_lock lock(registry().streams_mutex);
+  const auto own = registry().streams.extract(handle);
+  lock.unlock();
+  if (own.empty()) backend.device().destroy_stream(handle);
+}
+
+CallStream::CallStream(void* handle, std::uint32_t gpu) : backend_(&backend_of(gpu)) {
+  std::shared_lock lock(registry().streams_mutex);
+  if (const auto own = registry().streams.find(handle); own != registry().streams.end()) {
+    backend_ = own->second.backend;
+    stream_ = &own->second.stream;
+    return;
+  }
+  lock.unlock();
+  stream_ = &adopted_.emplace(backend_->pool().adopt(NativeStream{handle}));
+}
+
+DeviceStream CallStream::raw() const { return device_stream(*stream_); }
+
+void drop(void* block, std::uint32_t gpu) {
+  Backend& backend = backend_of(gpu);
+  try {
+    backend.drop(block);
+  } catch (const InvalidArgument&) {
+    drop_in_another_pool(block, backend);
+  }
+}
+
+void drop(void* block, const CallStream& on) {
+  try {
+    on.backend().drop(block, on.stream());
+  } catch (const InvalidArgument&) {
+    on.stream().synchronize();
+    drop_in_another_pool(block, on.backend());
+  }
+}
+
+}  // namespace cistern::detail::tfhe_rs

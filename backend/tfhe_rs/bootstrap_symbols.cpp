@@ -1,0 +1,257 @@
+// Key conversion and the bootstraps. Whether a key is ours or TFHE-rs's follows from its shape
+// alone, so every call that meets the key takes the same side.
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "backend/fft/twiddles.hpp"
+#include "backend/support/profiling.hpp"
+#include "backend/tfhe_rs/backend.hpp"
+#include "backend/tfhe_rs/boundary.hpp"
+#include "backend/tfhe_rs/symbols.hpp"
+
+CISTERN_DECLARE_ORIGINAL(cuda_convert_lwe_programmable_bootstrap_key_64_async);
+CISTERN_DECLARE_ORIGINAL(scratch_cuda_programmable_bootstrap_64_async);
+CISTERN_DECLARE_ORIGINAL(cuda_programmable_bootstrap_64_async);
+CISTERN_DECLARE_ORIGINAL(cuda_convert_lwe_multi_bit_programmable_bootstrap_key_64_async);
+CISTERN_DECLARE_ORIGINAL(scratch_cuda_multi_bit_programmable_bootstrap_64_async);
+CISTERN_DECLARE_ORIGINAL(cuda_multi_bit_programmable_bootstrap_64_async);
+CISTERN_DECLARE_ORIGINAL(scratch_cuda_multi_bit_programmable_bootstrap_noise_tests_64_async);
+CISTERN_DECLARE_ORIGINAL(cuda_multi_bit_programmable_bootstrap_noise_tests_64_async);
+
+#define CISTERN_OPERANDS_WITH(scratch)                                                     \
+  stream, gpu, outputs, output_indexes, tables, table_indexes, inputs, input_indexes, key, \
+      scratch, lwe_dimension, glwe_dimension, polynomial_size
+#define CISTERN_COUNTS base_log, levels, count, functions, function_stride
+
+using namespace cistern::detail;
+using namespace cistern::detail::tfhe_rs;
+
+namespace {
+
+constexpr uint32_t kLargestLweDimension = 16384;
+constexpr uint32_t kLargestGlweDimension = 8;
+constexpr uint32_t kLargestGroup = 4;
+constexpr uint32_t kLargestBootstrapBaseLog = 32;
+constexpr uint32_t kCenteredSwitch = 1;
+
+// What key conversion knows of a bootstrap.
+struct KeyShape {
+  uint32_t lwe_dimension;
+  uint32_t glwe_dimension;
+  uint32_t polynomial_size;
+  uint32_t levels;
+  std::optional<uint32_t> group_size;  // none for the classic bootstrap
+
+  // All that a multi-bit scratch call can tell.
+  [[nodiscard]] bool ring_covered() const {
+    return glwe_dimension >= 1 && glwe_dimension <= kLargestGlweDimension && levels >= 1 &&
+           levels <= 64 && std::has_single_bit(polynomial_size) &&
+           polynomial_size >= kSmallestPolynomial && polynomial_size <= kLargestPolynomial;
+  }
+  [[nodiscard]] bool covered() const {
+    return ring_covered() && lwe_dimension >= 1 && lwe_dimension <= kLargestLweDimension &&
+           (!group_size ||
+            (*group_size >= 2 && *group_size <= kLargestGroup && lwe_dimension % *group_size == 0));
+  }
+  [[nodiscard]] BootstrapShape with(uint32_t base_log, bool centered) const {
+    return {lwe_dimension, glwe_dimension,         polynomial_size, base_log,
+            levels,        group_size.value_or(1), centered};
+  }
+};
+
+std::ostream& operator<<(std::ostream& out, const KeyShape& shape) {
+  out << "a bootstrap with k = " << shape.glwe_dimension << ", N = " << shape.polynomial_size
+      << ", levels = " << shape.levels;
+  if (shape.lwe_dimension != 0) out << ", n = " << shape.lwe_dimension;
+  if (shape.group_size) out << ", group size = " << *shape.group_size;
+  return out;
+}
+
+// It holds no device memory: each bootstrap takes what it needs from the pool.
+struct OwnScratch final : BootstrapScratch {
+  explicit OwnScratch(bool centered) : centered_switch(centered) {}
+  // Callers count on the wait.
+  void release(cudaStream_t stream, uint32_t gpu) override { cuda_synchronize_stream(stream, gpu); }
+
+  bool centered_switch;
+};
+
+uint64_t make_scratch(int8_t** scratch, bool centered) {
+  *scratch = reinterpret_cast<int8_t*>(new OwnScratch(centered));
+  return 0;
+}
+
+// For TFHE-rs's scratch as well as ours.
+void clean_up(void* stream, uint32_t gpu, int8_t** scratch) {
+  auto* const object = reinterpret_cast<BootstrapScratch*>(std::exchange(*scratch, nullptr));
+  object->release(static_cast<cudaStream_t>(stream), gpu);
+  delete object;
+}
+
+void convert(void* stream, uint32_t gpu, void* converted, const void* standard,
+             const KeyShape& key) {
+  const BootstrapShape shape = key.with(1, false);
+  const ProfileRange range("key conversion", shape.key_words() * sizeof(uint64_t));
+  const CallStream on(stream, gpu);
+  on.backend().kernels().convert_bootstrap_key(shape, {words(standard), shape.key_words()},
+                                               converted, on.raw());
+}
+
+void bootstrap(CISTERN_BOOTSTRAP_OPERANDS, std::optional<uint32_t> group_size,
+               CISTERN_BOOTSTRAP_COUNTS) {
+  require(base_log >= 1 && base_log <= kLargestBootstrapBaseLog && base_log * levels <= 64,
+          "a bootstrap needs digits of 1 to ", kLargestBootstrapBaseLog,
+          " bits and at most 64 bits in all, not ", levels, " of ", base_log, " bits");
+  require(functions <= 1 || uint64_t{functions - 1} * function_stride < polynomial_size, functions,
+          " functions with a stride of ", function_stride, " do not fit in a table of ",
+          polynomial_size);
+  require(scratch != nullptr, "the scratch is null");
+  if (count == 0) return;
+  const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, group_size};
+  const BootstrapCall call{
+      shape.with(base_log, reinterpret_cast<OwnScratch*>(scratch)->centered_switch),
+      key,
+      {words(inputs), words(input_indexes)},
+      {static_cast<uint64_t*>(outputs), words(output_indexes)},
+      words(tables),
+      words(table_indexes),
+      count,
+      std::max(functions, 1U),
+      function_stride};
+  const ProfileRange range("bootstrap", count);
+  const CallStream on(stream, gpu);
+  on.backend().kernels().bootstrap(call, on.stream());
+  ++call_counts.bootstraps;
+}
+
+// TFHE-rs sizes a multi-bit scratch by what the driver has free, which idle blocks take away from.
+void make_room_for_original(uint32_t gpu) {
+  Backend& backend = backend_of(gpu);
+  if (backend.device().free_bytes() < backend.available_bytes() / 2) backend.pool().trim();
+}
+
+}  // namespace
+
+void cuda_convert_lwe_programmable_bootstrap_key_64_async(void* stream, uint32_t gpu,
+                                                          void* converted, const void* standard,
+                                                          uint32_t lwe_dimension,
+                                                          uint32_t glwe_dimension, uint32_t levels,
+                                                          uint32_t polynomial_size) {
+  or_abort([&] {
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, std::nullopt};
+    if (shape.covered()) return convert(stream, gpu, converted, standard, shape);
+    fall_back(tfhe_rs_original_cuda_convert_lwe_programmable_bootstrap_key_64_async, shape)(
+        stream, gpu, converted, standard, lwe_dimension, glwe_dimension, levels, polynomial_size);
+  });
+}
+
+uint64_t scratch_cuda_programmable_bootstrap_64_async(void* stream, uint32_t gpu, int8_t** scratch,
+                                                      uint32_t lwe_dimension,
+                                                      uint32_t glwe_dimension,
+                                                      uint32_t polynomial_size, uint32_t levels,
+                                                      uint32_t count, bool allocate,
+                                                      uint32_t modulus_switch) {
+  return or_abort([&] {
+    require(modulus_switch <= kCenteredSwitch, "there is no modulus switch of kind ",
+            modulus_switch);
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, std::nullopt};
+    if (shape.covered()) return make_scratch(scratch, modulus_switch == kCenteredSwitch);
+    return fall_back(tfhe_rs_original_scratch_cuda_programmable_bootstrap_64_async, shape)(
+        stream, gpu, scratch, lwe_dimension, glwe_dimension, polynomial_size, levels, count,
+        allocate, modulus_switch);
+  });
+}
+
+void cuda_programmable_bootstrap_64_async(CISTERN_BOOTSTRAP_OPERANDS, CISTERN_BOOTSTRAP_COUNTS) {
+  or_abort([&] {
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, std::nullopt};
+    if (shape.covered())
+      return bootstrap(CISTERN_OPERANDS_WITH(scratch), std::nullopt, CISTERN_COUNTS);
+    fall_back(tfhe_rs_original_cuda_programmable_bootstrap_64_async, shape)(
+        CISTERN_OPERANDS_WITH(scratch), CISTERN_COUNTS);
+  });
+}
+
+void cuda_convert_lwe_multi_bit_programmable_bootstrap_key_64_async(
+    void* stream, uint32_t gpu, void* converted, const void* standard, uint32_t lwe_dimension,
+    uint32_t glwe_dimension, uint32_t levels, uint32_t polynomial_size, uint32_t group_size) {
+  or_abort([&] {
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, group_size};
+    if (shape.covered()) return convert(stream, gpu, converted, standard, shape);
+    fall_back(tfhe_rs_original_cuda_convert_lwe_multi_bit_programmable_bootstrap_key_64_async,
+              shape)(stream, gpu, converted, standard, lwe_dimension, glwe_dimension, levels,
+                     polynomial_size, group_size);
+  });
+}
+
+uint64_t scratch_cuda_multi_bit_programmable_bootstrap_64_async(
+    CISTERN_MULTI_BIT_SCRATCH_PARAMETERS) {
+  return or_abort([&] {
+    const KeyShape shape{0, glwe_dimension, polynomial_size, levels, std::nullopt};
+    if (shape.ring_covered()) return make_scratch(scratch, false);
+    auto& original =
+        fall_back(tfhe_rs_original_scratch_cuda_multi_bit_programmable_bootstrap_64_async, shape);
+    make_room_for_original(gpu);
+    return original(stream, gpu, scratch, glwe_dimension, polynomial_size, levels, count, allocate);
+  });
+}
+
+void cuda_multi_bit_programmable_bootstrap_64_async(CISTERN_BOOTSTRAP_OPERANDS, uint32_t group_size,
+                                                    CISTERN_BOOTSTRAP_COUNTS) {
+  or_abort([&] {
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, group_size};
+    if (shape.covered())
+      return bootstrap(CISTERN_OPERANDS_WITH(scratch), group_size, CISTERN_COUNTS);
+    auto& original =
+        fall_back(tfhe_rs_original_cuda_multi_bit_programmable_bootstrap_64_async, shape);
+    if (!shape.ring_covered())
+      return original(CISTERN_OPERANDS_WITH(scratch), group_size, CISTERN_COUNTS);
+
+    // The scratch call could not know that the key is not ours.
+    int8_t* theirs = nullptr;
+    make_room_for_original(gpu);
+    fall_back(tfhe_rs_original_scratch_cuda_multi_bit_programmable_bootstrap_64_async, shape)(
+        stream, gpu, &theirs, glwe_dimension, polynomial_size, levels, count, true);
+    original(CISTERN_OPERANDS_WITH(theirs), group_size, CISTERN_COUNTS);
+    clean_up(stream, gpu, &theirs);
+  });
+}
+
+uint64_t scratch_cuda_multi_bit_programmable_bootstrap_noise_tests_64_async(
+    CISTERN_MULTI_BIT_SCRATCH_PARAMETERS) {
+  return or_abort([&] {
+    return fall_back(
+        tfhe_rs_original_scratch_cuda_multi_bit_programmable_bootstrap_noise_tests_64_async,
+        "TFHE-rs's noise tests")(stream, gpu, scratch, glwe_dimension, polynomial_size, levels,
+                                 count, allocate);
+  });
+}
+
+void cuda_multi_bit_programmable_bootstrap_noise_tests_64_async(CISTERN_BOOTSTRAP_OPERANDS,
+                                                                uint32_t group_size,
+                                                                CISTERN_BOOTSTRAP_COUNTS) {
+  or_abort([&] {
+    const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, group_size};
+    require(!shape.covered(), "Cistern's kernels take no inputs that are already switched, and ",
+            "TFHE-rs's cannot read a key that Cistern converted");
+    fall_back(tfhe_rs_original_cuda_multi_bit_programmable_bootstrap_noise_tests_64_async, shape)(
+        CISTERN_OPERANDS_WITH(scratch), group_size, CISTERN_COUNTS);
+  });
+}
+
+void cleanup_cuda_programmable_bootstrap_64(void* stream, uint32_t gpu, int8_t** scratch) {
+  clean_up(stream, gpu, scratch);
+  cuda_synchronize_stream(stream, gpu);
+}
+
+void cleanup_cuda_multi_bit_programmable_bootstrap_64(void* stream, uint32_t gpu,
+                                                      int8_t** scratch) {
+  clean_up(stream, gpu, scratch);
+}
+
+void cleanup_cuda_multi_bit_programmable_bootstrap_noise_tests_64(void* stream, uint32_t gpu,
+                                                                  int8_t** scratch) {
+  clean_up(stream, gpu, scratch);
+}
