@@ -2,6 +2,7 @@
 
 #include "backend/support/text.hpp"
 #include "tuning/commands.hpp"
+#include "tuning/eval/eval_command.hpp"
 #include "tuning/formats.hpp"
 
 namespace cistern::tuning {
@@ -13,9 +14,10 @@ struct Command {
   void (*run)(const Arguments&, const Console&);
 };
 
-constexpr std::array<Command, 2> kCommands{{
+constexpr std::array<Command, 3> kCommands{{
     {"bench", "run encrypted work under several pool policies and compare them (the default)",
      run_bench},
+    {"eval", "compute on the key and ciphertext files of a TFHE-rs client", run_eval},
     {"info", "list devices, kernels, parameter sets, policies and workloads", run_info},
 }};
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bit>
+#include <string>
+#include <string_view>
+
+#include <cistern/files.hpp>
+
+#include "backend/files/byte_source.hpp"
+
+// Ciphertext files. Releases 1.4 to 1.7 write the same layout, so a result suits them all.
+namespace cistern::detail {
+
+inline constexpr std::uint64_t kWidestValue = 2048;  // bits, as in TFHE-rs
+
+inline std::string_view kind_name(ValueKind kind) {
+  if (kind == ValueKind::kFheBool) return "FheBool";
+  return kind == ValueKind::kFheUint ? "FheUint" : "FheInt";
+}
+
+inline std::uint32_t block_bits(const Parameters& parameters) {
+  return std::countr_zero(parameters.spec().message_modulus);
+}
+
+// The largest number that a fresh block may hold.
+inline std::uint64_t fresh_degree(ValueKind kind, const Parameters& parameters) {
+  return kind == ValueKind::kFheBool ? 1 : parameters.spec().message_modulus - 1;
+}
+
+void require_block_count(ValueKind kind, std::uint64_t count, const Parameters& parameters);
+
+EncryptedValue read_value(ByteSource& source, const Parameters& parameters);
+std::string serialize_value(const EncryptedValue& value, const Parameters& parameters,
+                            std::string_view label);
+
+}  // namespace cistern::detail
