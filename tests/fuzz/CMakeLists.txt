@@ -1,0 +1,15 @@
+option(CISTERN_BUILD_FUZZERS "Link the libFuzzer targets; tests/fuzz/run.sh does" OFF)
+
+# They are always compiled, so that they keep up with the readers.
+foreach(name IN ITEMS fuzzer key_fuzzer ciphertext_fuzzer policy_fuzzer)
+  add_library(${name}_code OBJECT ${name}.cpp)
+  cistern_target_defaults(${name}_code)
+  target_link_libraries(${name}_code PUBLIC cistern_file_writers)
+  if(NOT CISTERN_BUILD_FUZZERS)
+    target_compile_options(${name}_code PRIVATE -O0)
+  elseif(NOT name STREQUAL fuzzer)
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE ${name}_code fuzzer_code)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
