@@ -16,6 +16,8 @@ function(cistern_target_defaults target)
   endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C,CXX>:${cxx}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+  # A parent project that names no build type would otherwise get unoptimised key generation.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
 endfunction()
 
 # A versioned library that shows only the symbols in the linker script `exports`. It is never

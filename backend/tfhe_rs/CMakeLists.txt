@@ -29,3 +29,10 @@ add_custom_command(OUTPUT ${merged}
 add_library(cistern_tfhe_rs_static STATIC ${merged})
 set_target_properties(cistern_tfhe_rs_static PROPERTIES
   LINKER_LANGUAGE CXX OUTPUT_NAME cistern_tfhe_rs ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# A parent project builds these only if it links or installs them.
+add_library(cistern::tfhe_rs ALIAS cistern_tfhe_rs)
+if(NOT CISTERN_INSTALL AND NOT CISTERN_BUILD_TESTS)
+  set_target_properties(cistern_tfhe_rs_objects cistern_tfhe_rs cistern_tfhe_rs_static PROPERTIES
+    EXCLUDE_FROM_ALL ON)
+endif()

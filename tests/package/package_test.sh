@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Usage: package_test.sh install|cpack|fetch BUILD_FOLDER
+set -euo pipefail
+
+readonly BUILD=$2
+HERE=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+WORK=$(mktemp -d)
+readonly HERE WORK ROOT=$HERE/../..
+trap 'rm -rf "$WORK"' EXIT
+cd "$WORK"
+cp -r "$HERE/outside" .
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+run_bench() {
+  "$1" bench --workload bootstrap --policy auto --params classic_1_1 --batch 1 --calls 2 --rounds 1
+}
+
+build_outside() {
+  cmake -S outside -B built "$@"
+  cmake --build built --parallel "$(nproc)"
+  built/bootstrap
+  built/pool_alone
+}
+
+library_folder() {
+  dirname "$(find "$1" -name libcistern.so)"
+}
+
+# Exactly the public functions of the static libraries are visible.
+check_symbols() {
+  local -r library=$1
+  shift
+  nm --dynamic --defined-only --demangle "$library" | cut -d' ' -f3- | sort -u >visible
+  if grep -E '^([a-z ]+ for )?cistern::detail::' visible ||
+    grep -vE '^([a-z ]+ )?cistern(_|::)' visible; then
+    fail "$library shows private symbols"
+  fi
+  nm --defined-only --demangle "$@" | sed -nE 's/^[0-9a-f]+ T (cistern(_|::))/\1/p' |
+    grep -v '^cistern::detail::' | sort -u | comm -23 - visible | diff /dev/null -
+}
+
+test_install() {
+  cmake --install "$BUILD" --prefix "$WORK/first" >/dev/null
+  mv first "moved prefix"
+  local -r prefix="$WORK/moved prefix"
+  local lib
+  lib=$(library_folder "$prefix")
+  if grep -rIlF -e "$BUILD" -e "$WORK/first" "$prefix"; then fail "these name where they were made"; fi
+  check_symbols "$lib/libcistern.so" "$BUILD"/backend/libcistern{,_memory}.a
+  check_symbols "$lib/libcistern_memory.so" "$BUILD/backend/libcistern_memory.a"
+
+  build_outside -DCMAKE_PREFIX_PATH="$prefix"
+  [[ $(built/pool_alone) == */libcistern.so.* ]] || fail "two copies of the pool are in use"
+  rm "$lib"/libcistern.so*
+  [[ $(built/pool_alone) == */libcistern_memory.so.* ]] || fail "the pool does not run alone"
+}
+
+test_cpack() {
+  cpack --config "$BUILD/CPackConfig.cmake" -B packages
+  dpkg-deb --field packages/cistern_*.deb Depends | grep libssl
+  dpkg-deb --extract packages/cistern_*.deb deb
+  mkdir tar
+  tar -xzf packages/cistern-*.tar.gz --strip-components=1 -C tar
+  diff <(cd deb/usr && find . | sort) <(cd tar && find . | sort)
+  run_bench deb/usr/bin/cistern
+
+  local lib
+  lib=$(library_folder "$WORK/tar")
+  local -a flags
+  read -ra flags < <(PKG_CONFIG_PATH=$lib/pkgconfig pkg-config --cflags --libs cistern)
+  "$CXX" -std=c++20 -o bootstrap outside/bootstrap.cpp "${flags[@]}"
+  LD_LIBRARY_PATH=$lib ./bootstrap
+}
+
+# Builds the last commit again, with no GoogleTest or Google Benchmark to be found.
+test_fetch() {
+  local commit
+  if ! commit=$(git -C "$ROOT" rev-parse HEAD); then
+    echo "Skipped: this is not a git checkout."
+    exit 77
+  fi
+  build_outside -DCISTERN_URL="file://$(realpath "$ROOT")" -DCISTERN_TAG="$commit" \
+    -DCISTERN_BUILD_PROGRAM=ON -DCISTERN_INSTALL=ON \
+    -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON -DCMAKE_DISABLE_FIND_PACKAGE_benchmark=ON
+  cmake --install built --prefix "$WORK/prefix" >/dev/null
+  rm -rf built
+  run_bench prefix/bin/cistern
+  build_outside -DCMAKE_PREFIX_PATH="$WORK/prefix"
+}
+
+"test_$1"
