@@ -10,15 +10,37 @@ add_library(cistern_tuning STATIC
   bootstrap_workload.cpp
   command_line.cpp
   comparison.cpp
-  comparison_output.cpp
+  contest.cpp
   encrypted_work.cpp
+  fit/judge.cpp
+  fit/range_peaks.cpp
+  fit/tuner.cpp
   formats.cpp
   info_command.cpp
   mixed_workload.cpp
+  policy_list.cpp
   program.cpp
-  summary.cpp)
+  replay_comparison.cpp
+  report/chart.cpp
+  report/page.cpp
+  report/plots.cpp
+  results.cpp
+  summary.cpp
+  trace/replay.cpp
+  trace/spreadsheet.cpp
+  trace/trace_reader.cpp
+  trace_commands.cpp)
 cistern_target_defaults(cistern_tuning)
-target_compile_definitions(cistern_tuning PRIVATE CISTERN_VERSION="${PROJECT_VERSION}")
+# Most of this only formats results, and optimising that further just slows the build.
+target_compile_options(cistern_tuning PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(fit/range_peaks.cpp trace/replay.cpp trace/spreadsheet.cpp
+  trace/trace_reader.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set(toolchain "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+if(CISTERN_HAS_CUDA)
+  string(APPEND toolchain " and CUDA ${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+target_compile_definitions(cistern_tuning PRIVATE
+  CISTERN_VERSION="${PROJECT_VERSION}" CISTERN_TOOLCHAIN="${toolchain}")
 target_link_libraries(cistern_tuning
   PUBLIC cistern nlohmann_json::nlohmann_json
   PRIVATE Boost::program_options)

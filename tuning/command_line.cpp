@@ -27,7 +27,8 @@ void describe(po::options_description& description, const Option& option) {
 }  // namespace
 
 CommandLine::CommandLine(const std::vector<std::string>& arguments, std::vector<Option> options,
-                         Accepts accepts) {
+                         Accepts accepts)
+    : arguments_(arguments) {
   if (accepts.device)
     options.push_back({"device", "D", "auto (the default), cpu, or a GPU's number"});
   if (accepts.format) options.push_back({"format", "F", "table (the default), json or csv"});
@@ -104,6 +105,14 @@ Format CommandLine::format() const {
   if (name == "json") return Format::kJson;
   require(name == "csv", "unknown format ", quote(name), "; valid formats: table, json, csv");
   return Format::kCsv;
+}
+
+DeviceId announce_device(const CommandLine& line, const Console& console) {
+  const DeviceId device = line.device();
+  if (device.is_host() && line.text("device") != "cpu") {
+    console.err << "No GPU (" << why_no_gpu() << "): running on the host device.\n";
+  }
+  return device;
 }
 
 }  // namespace cistern::tuning

@@ -8,6 +8,7 @@
 #include <cistern/device.hpp>
 
 #include "tuning/formats.hpp"
+#include "tuning/progress.hpp"
 
 namespace cistern::tuning {
 
@@ -37,6 +38,7 @@ class CommandLine {
   [[nodiscard]] bool wants_help() const { return wants_help_; }
   [[nodiscard]] const std::string& help() const { return help_; }
 
+  [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
   [[nodiscard]] bool has(const std::string& name) const { return !all(name).empty(); }
   [[nodiscard]] std::string required(const std::string& name) const;
@@ -48,10 +50,14 @@ class CommandLine {
   [[nodiscard]] Format format() const;
 
  private:
+  std::vector<std::string> arguments_;
   std::vector<std::pair<std::string, std::string>> values_;
   std::vector<std::string> operands_;
   std::string help_;
   bool wants_help_ = false;
 };
+
+// The chosen device. Says so if that is the host only for want of a GPU.
+DeviceId announce_device(const CommandLine& line, const Console& console);
 
 }  // namespace cistern::tuning

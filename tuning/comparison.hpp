@@ -1,11 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "tuning/progress.hpp"
-#include "tuning/summary.hpp"
+#include "tuning/policy_list.hpp"
+#include "tuning/results.hpp"
+#include "tuning/workload.hpp"
 
 namespace cistern::tuning {
 
@@ -13,32 +10,16 @@ struct ComparisonRequest {
   DeviceId device = DeviceId::host();
   std::string parameter_set;
   std::vector<WorkloadKind> workloads;
-  std::vector<Policy> policies;
   WorkloadSettings settings;
-  std::size_t rounds = 5;
-};
-
-struct PolicyResult {
-  std::string policy;
-  Summary summary;
-  std::optional<Verdict> against_driver;  // if `driver` ran, and this is another policy
-};
-
-struct WorkloadResult {
-  std::string name;
-  std::string description;
-  std::vector<PolicyResult> policies;
-};
-
-struct Comparison {
-  DeviceInfo device;
-  std::string parameter_set;
-  std::uint64_t seed = 0;
-  std::size_t key_bytes = 0;
-  std::vector<WorkloadResult> workloads;
+  std::size_t rounds = kDefaultRounds;
+  bool wants_traces = false;
 };
 
 // Runs each workload under each policy. Throws WrongResult if any output decrypts wrongly.
-Comparison compare_policies(const ComparisonRequest& request, const Progress& progress);
+Results compare_policies(const ComparisonRequest& request, const PolicyList& policies,
+                         const Progress& progress);
+
+// Runs a workload once, and returns the text of its trace.
+std::string record_workload(const Workload& workload, DeviceId device);
 
 }  // namespace cistern::tuning

@@ -58,10 +58,14 @@ void write_json(std::ostream& out, const Json& document) {
   out << document.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
+std::string counted(std::size_t count, const char* noun) {
+  return detail::concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
 std::string device_details(const DeviceInfo& device) {
   const std::string processors =
       device.id.is_host()
-          ? detail::concat(device.processors, device.processors == 1 ? " core" : " cores")
+          ? counted(device.processors, "core")
           : detail::concat("sm_", device.compute_capability, ", ", device.processors, " SMs");
   return detail::concat(device.name, ", ", processors, ", ",
                         detail::format_size(device.memory_bytes));

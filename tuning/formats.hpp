@@ -25,6 +25,9 @@ void write_csv(std::ostream& out, const Json& records);
 Json json_heading(const DeviceInfo& device);
 void write_json(std::ostream& out, const Json& document);
 
+// "1 round", "5 rounds"
+std::string counted(std::size_t count, const char* noun);
+
 // "NVIDIA H200, sm_90, 132 SMs, 140 GiB"
 std::string device_details(const DeviceInfo& device);
 

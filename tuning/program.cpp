@@ -14,12 +14,15 @@ struct Command {
   void (*run)(const Arguments&, const Console&);
 };
 
-constexpr std::array<Command, 3> kCommands{{
+constexpr auto kCommands = std::to_array<Command>({
     {"bench", "run encrypted work under several pool policies and compare them (the default)",
      run_bench},
-    {"eval", "compute on the key and ciphertext files of a TFHE-rs client", run_eval},
     {"info", "list devices, kernels, parameter sets, policies and workloads", run_info},
-}};
+    {"record", "write the allocation trace of a built-in workload", run_record},
+    {"replay", "play a trace under several policies, on a device or simulated", run_replay},
+    {"tune", "fit a policy's classes and warm-up to traces", run_tune},
+    {"eval", "compute on the key and ciphertext files of a TFHE-rs client", run_eval},
+});
 
 void write_usage(std::ostream& out) {
   out << "Usage: cistern [COMMAND] [OPTIONS]\n\nCommands:\n";

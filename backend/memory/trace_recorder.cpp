@@ -37,8 +37,12 @@ std::uint64_t this_thread() {
 
 TraceRecorder::TraceRecorder(const std::string& path, std::size_t limit_bytes)
     : file_(create_new(path)), limit_bytes_(limit_bytes) {
-  require(file_.is_open() || is_disk_full(file_.error()), "cannot write ", quote(path), ": ",
-          file_.error().message());
+  require(file_->is_open() || is_disk_full(file_->error()), "cannot write ", quote(path), ": ",
+          file_->error().message());
+  write(concat(kTraceHeader, '\n'));
+}
+
+TraceRecorder::TraceRecorder(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {
   write(concat(kTraceHeader, '\n'));
 }
 
@@ -86,7 +90,9 @@ void TraceRecorder::write(std::string_view rows) {
                       "; CISTERN_TRACE_LIMIT raises it");
   }
   written_ += rows.size();
-  if (const std::error_code error = file_.write(rows)) {
+  if (!file_) {
+    text_ += rows;
+  } else if (const std::error_code error = file_->write(rows)) {
     problem_ = "the trace could not be written: " + error.message();
   }
   stopped_ = !problem_.empty();
@@ -108,6 +114,11 @@ void TraceRecorder::flush() {
 std::string TraceRecorder::problem() {
   const std::scoped_lock lock(file_mutex_);
   return problem_;
+}
+
+std::string TraceRecorder::take_text() {
+  const std::scoped_lock lock(file_mutex_);
+  return std::exchange(text_, {});
 }
 
 }  // namespace cistern::detail

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -21,6 +22,8 @@ class TraceRecorder {
 
   // If "t.csv" exists it takes "t.1.csv", "t.2.csv" and so on.
   TraceRecorder(const std::string& path, std::size_t limit_bytes);
+  // Keeps the rows in memory, for `take_text`.
+  explicit TraceRecorder(std::size_t limit_bytes);
 
   // Returns the block's number.
   std::uint64_t note_allocation(std::uint64_t stream_id, std::size_t bytes) {
@@ -32,6 +35,7 @@ class TraceRecorder {
 
   void flush();
   [[nodiscard]] std::string problem();
+  [[nodiscard]] std::string take_text();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -59,7 +63,8 @@ class TraceRecorder {
 
   std::mutex file_mutex_;  // guards the rest, and is taken first
   std::vector<Note> writing_;
-  FileDescriptor file_;
+  std::optional<FileDescriptor> file_;
+  std::string text_;  // if there is no file
   std::size_t limit_bytes_;
   std::size_t written_ = 0;
   std::string problem_;

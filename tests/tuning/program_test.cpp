@@ -48,7 +48,7 @@ TEST(Program, BadInputExitsWithTwoAndNamesTheCauseAndTheChoices) {
       {"bench pow2", "'pow2'", "--policy"},
       {"bench --policy", "missing", "--policy"},
       {"bench --seed 1 --seed 2", "--seed", "only once"},
-      {"frobnicate", "'frobnicate'", "bench, info"},
+      {"frobnicate", "'frobnicate'", "bench, info, record"},
   };
   for (const auto& [line, cause, choices] : cases) {
     const Outcome outcome = run(words(line));

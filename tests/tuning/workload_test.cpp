@@ -58,7 +58,7 @@ TEST(Summary, TakesTheMiddleRoundForTimesAndTheWorstForCounts) {
   EXPECT_EQ(summary.median_call.least, 3);
   EXPECT_EQ(summary.median_call.median, 4);
   EXPECT_EQ(summary.median_call.most, 9);
-  EXPECT_EQ(summary.p99_call, 90);
+  EXPECT_EQ(summary.calls.p99, 90);
   EXPECT_EQ(summary.bootstraps_per_second.median, 4);
   EXPECT_EQ(summary.pool.misses, 9);
   EXPECT_FALSE(summary.pool.peak_reserved_bytes);

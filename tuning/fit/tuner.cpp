@@ -1,0 +1,164 @@
+#include "tuning/fit/tuner.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "tuning/fit/judge.hpp"
+
+namespace cistern::tuning {
+namespace {
+
+// No wider: in another run, a small block that lives long may sit in a much larger one.
+constexpr std::array<double, 4> kLendFactors{4, 2, 8, 1.5};
+constexpr int kMostRegrowths = 6;
+constexpr std::size_t kLeastSavingOneIn = 2000;
+constexpr std::size_t kSpareOneIn = 50;
+
+// Looks for the smallest inventory that misses nothing.
+class LeanSearch {
+ public:
+  LeanSearch(Judge& judge, std::uint64_t effort) : judge_(judge), effort_(effort) {}
+
+  Candidate run(const RangePeaks& peaks) {
+    // The dynamic programme's answer misses nothing by construction.
+    Candidate best{peaks.cheapest_classes()};
+    std::vector<Candidate> starts;
+    for (const double lend : kLendFactors) {
+      if (!has_worked(effort_ / 2)) {
+        if (auto start = regrow({peaks.least_with_lending(), lend}, SIZE_MAX))
+          starts.push_back(*start);
+      }
+      starts.push_back({best.classes, lend});
+    }
+    const auto bytes = [](const Candidate& candidate) { return total_bytes(candidate.classes); };
+    std::ranges::stable_sort(starts, {}, bytes);
+    best.lend = kLendFactors.front();  // never used on these traces, but it saves misses on others
+    for (Candidate& start : starts) {
+      while (shrink(start)) {
+      }
+      if (bytes(start) < bytes(best)) best = start;
+    }
+    return best;
+  }
+
+ private:
+  [[nodiscard]] bool has_worked(std::uint64_t effort) const { return judge_.work() >= effort; }
+
+  // Adds the blocks that were missed, until none is. Nothing, if that takes `too_many` bytes.
+  std::optional<Candidate> regrow(Candidate candidate, std::size_t too_many) {
+    for (int round = 0; round < kMostRegrowths && !has_worked(effort_); ++round) {
+      Outcome outcome = judge_.simulate(candidate);
+      if (outcome.peak_held >= too_many) break;
+      if (outcome.misses == 0) return candidate;
+      candidate.classes = std::move(outcome.grown);
+    }
+    return std::nullopt;
+  }
+
+  // Takes blocks from a class, and drops them or moves them to the class below.
+  bool try_taking(Candidate& candidate, std::size_t index, std::size_t blocks, bool move_down) {
+    Candidate trial = candidate;
+    trial.classes[index].count -= blocks;
+    if (move_down) trial.classes[index - 1].count += blocks;
+    // A class with no blocks would send each of its requests down the slow path.
+    if (trial.classes[index].count == 0) {
+      if (index + 1 == trial.classes.size()) return false;
+      trial.classes.erase(trial.classes.begin() + index);
+    }
+    const std::size_t before = total_bytes(candidate.classes);
+    if (before - total_bytes(trial.classes) <= before / kLeastSavingOneIn) return false;
+    const auto smaller = regrow(std::move(trial), before);
+    if (smaller) candidate = *smaller;
+    return smaller.has_value();
+  }
+
+  // One sweep, from the largest class down. True if it saved anything.
+  bool shrink(Candidate& candidate) {
+    const std::size_t before = total_bytes(candidate.classes);
+    for (std::size_t index = candidate.classes.size(); index-- > 0;) {
+      for (const bool move_down : {false, true}) {
+        if (move_down && index == 0) continue;
+        for (std::size_t blocks = detail::divide_up<std::size_t>(candidate.classes[index].count, 4);
+             blocks > 0;) {
+          blocks = std::min(blocks, candidate.classes[index].count);
+          if (!try_taking(candidate, index, blocks, move_down)) blocks /= 2;
+        }
+      }
+    }
+    return total_bytes(candidate.classes) < before;
+  }
+
+  Judge& judge_;
+  std::uint64_t effort_;
+};
+
+// No run repeats a recording exactly, and most calls are for small blocks, which cost little. So
+// from the smallest up, each class at most doubles, with at most half of what is left of `bytes`.
+Inventory with_spares(Inventory classes, std::size_t bytes) {
+  for (std::size_t i = 0; i < classes.size(); ++i) {
+    const std::size_t spares = std::min(classes[i].count, bytes / 2 / classes[i].bytes);
+    classes[i].count += spares;
+    bytes -= spares * classes[i].bytes;
+  }
+  return classes;
+}
+
+// Small blocks first: each saves a miss, for the fewest bytes.
+Inventory within(Inventory classes, std::size_t budget) {
+  for (auto& [bytes, count] : classes) {
+    count = std::min(count, budget / bytes);
+    budget -= count * bytes;
+  }
+  return classes;
+}
+
+// The pool keeps to a budget by giving idle blocks back, but padding and lending can push the live
+// ones past it. So this tries ever finer classes, and each with several lending factors.
+Candidate fit_budget(std::span<const Trace> traces, const RangePeaks& peaks, const Candidate& lean,
+                     std::size_t budget, std::uint64_t effort) {
+  const std::size_t peak = highest_peak(traces);
+  const std::size_t allowed = budget >= peak ? budget : peak + peak / 100;
+
+  Judge judge(traces);
+  Candidate best{.budget = budget, .cached_above = false};  // holds only what is requested
+  std::uint64_t fewest = UINT64_MAX;
+  const auto fits = [&](const Inventory& classes, double lend) {
+    if (fewest == 0 || (judge.work() >= effort && fewest != UINT64_MAX)) return false;
+    const Candidate candidate{within(classes, budget), lend, budget};
+    const Outcome outcome = judge.simulate(candidate);
+    if (outcome.peak_held > allowed) return false;
+    if (outcome.misses < fewest) std::tie(best, fewest) = std::tuple(candidate, outcome.misses);
+    return true;
+  };
+  std::vector<Inventory> class_sets{lean.classes};
+  for (const double widest : {1.1, 1.25, 1.5, 2.0, 4.0, 1.03, 1.0})
+    class_sets.push_back(peaks.cheapest_classes(widest));
+  for (const Inventory& classes : class_sets) {
+    if (!fits(classes, 1)) continue;
+    for (const double lend : {2.0, 1.25, 4.0, 1.5, 1.1, 8.0}) fits(classes, lend);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::size_t highest_peak(std::span<const Trace> traces) {
+  return std::ranges::max_element(traces, {}, &Trace::peak_requested)->peak_requested;
+}
+
+Policy tune(std::span<const Trace> traces, std::optional<std::size_t> budget,
+            std::uint64_t effort) {
+  const RangePeaks peaks(traces);
+  Judge judge(traces);
+  Candidate lean = LeanSearch(judge, effort).run(peaks);
+  const std::size_t bytes = total_bytes(lean.classes);
+  if (budget && bytes > *budget) return fit_budget(traces, peaks, lean, *budget, effort).policy();
+
+  lean.budget = budget.value_or(SIZE_MAX);
+  Candidate roomy = lean;
+  roomy.classes = with_spares(lean.classes, std::min(bytes / kSpareOneIn, lean.budget - bytes));
+  // More blocks change who borrows which, and that can cause a miss.
+  return (judge.simulate(roomy).misses == 0 ? roomy : lean).policy();
+}
+
+}  // namespace cistern::tuning

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tuning/contest.hpp"
+
+namespace cistern::tuning {
+
+// One HTML page with no script, which loads nothing else.
+std::string report_page(const std::string& command, const std::vector<std::string>& notes,
+                        const std::vector<Contest>& contests);
+
+}  // namespace cistern::tuning

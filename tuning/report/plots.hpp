@@ -1,0 +1,13 @@
+#pragma once
+
+#include "tuning/contest.hpp"
+
+namespace cistern::tuning {
+
+// The page has this many colours, p0 to p7. A longer sweep shows the rest only as grey dots.
+inline constexpr std::size_t kMostShown = 8;
+
+// A contest's plots as HTML figures. It must have a trace.
+std::string plots_of(const Contest& contest);
+
+}  // namespace cistern::tuning

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backend/memory/trace_format.hpp"
+#include "backend/support/bytes.hpp"
+
+namespace cistern::tuning {
+
+using detail::TraceEvent;
+
+// Four times the recorder's default limit.
+inline constexpr std::size_t kLargestTraceFile = detail::kGiB;
+inline constexpr std::size_t kMostTraceRows = 50'000'000;
+inline constexpr std::size_t kMostTraceSizes = 1'000'000;
+inline constexpr std::size_t kMostOpenStreams = 4096;
+
+// Threads, streams and blocks are numbered from 0, and no number is used twice.
+struct Event {
+  double microseconds = 0;  // since the first event; never goes back
+  std::uint32_t thread = 0;
+  std::uint32_t stream = 0;  // 0 for free_idle
+  std::uint32_t block = 0;   // 0 for the events of a stream
+  TraceEvent kind = TraceEvent::kAlloc;
+
+  [[nodiscard]] bool is_alloc() const { return kind == TraceEvent::kAlloc; }
+  [[nodiscard]] bool has_block() const { return kind <= TraceEvent::kFreeIdle; }
+};
+
+// Every free follows its alloc, and no block is empty. Some blocks may never be freed.
+struct Trace {
+  std::string name;
+  std::vector<Event> events;
+  std::vector<std::size_t> block_bytes;
+  std::size_t threads = 0;
+  std::size_t streams = 0;
+  std::size_t distinct_sizes = 0;
+  std::size_t peak_requested = 0;
+  std::size_t peak_event = 0;  // the first that reaches the peak
+  std::vector<std::string> warnings;
+};
+
+// Both read Cistern's traces and RMM's logs. A refusal names the file and the line.
+Trace parse_trace(std::string name, std::string contents);
+Trace read_trace(const std::string& path);
+
+}  // namespace cistern::tuning
