@@ -7,17 +7,16 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 cd "$ROOT"
 
 # Other versions format and warn differently.
-install_packages clang-format-14 clang-tidy-14 shellcheck
+install_packages clang-format-14 clang-tidy-14 python3 shellcheck
 mapfile -t sources < <(find include backend cuda tuning benchmarks examples tests -type f \
-  -regex '.*\.\(hpp\|cpp\|cuh\|cu\)')
+  -regex '.*\.\(h\|c\|hpp\|cpp\|cuh\|cu\)')
 
 if [[ $* == --fix ]]; then
   exec clang-format-14 -i "${sources[@]}"
 fi
 clang-format-14 --dry-run --Werror "${sources[@]}"
-shellcheck --external-sources scripts/*.sh .ci/run
+find scripts tests -name '*.sh' -not -path '*/node_modules/*' -exec shellcheck --external-sources .ci/run {} +
 
 configure
-run-clang-tidy-14 -quiet -p "$BUILD" -j "$(nproc)" '\.cpp$' 2>&1 |
-  sed -E '/^(clang-tidy-14 |[0-9]+ warnings? generated)/d'
+scripts/tidy.py "$BUILD"
 echo "Format and lint checks passed."

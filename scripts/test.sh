@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 readonly USAGE="Usage: scripts/test.sh [--full | --sanitize]
 Installs what is missing, builds, and runs the tests. Those for a GPU are skipped if there is none.
-  --full      adds the long tests: every parameter set at full size
+  --full      adds the long tests: every parameter set at full size, and a build by FetchContent
   --sanitize  runs the GPU tests under compute-sanitizer's memcheck and racecheck instead"
 
 sanitize() {
@@ -27,6 +27,13 @@ case "$*" in
   *) echo "$USAGE" >&2 && exit 2 ;;
 esac
 
+# For the tests of the package, of TFHE-rs's client and of the report in a browser.
+install_packages dpkg-dev file git pkg-config
+command -v npm >/dev/null || install_packages nodejs npm
+# Ubuntu's package only points to a snap. Without a browser, that one test is skipped.
+if ! command -v chromium >/dev/null && grep -qsx 'ID=debian' /etc/os-release; then
+  install_packages chromium
+fi
 configure
 build all
 declare -ra CTEST=(ctest --test-dir "$BUILD" --output-on-failure --no-tests=error)
