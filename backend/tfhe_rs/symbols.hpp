@@ -126,10 +126,12 @@ template <class Word>
 void cuda_set_value_async(cudaStream_t stream, uint32_t gpu, Word* words, Word value, Word count);
 
 // The integer layer has weak copies of these two. Ours, for 64-bit words, are strong.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define CISTERN_TYPED_KEYSWITCH_PARAMETERS(Word, KeyWord)                                          \
   cudaStream_t stream, uint32_t gpu, KeyWord *outputs, const Word *output_indexes,                 \
       const Word *inputs, const Word *input_indexes, const KeyWord *key, uint32_t input_dimension, \
       uint32_t output_dimension, uint32_t base_log, uint32_t levels, uint32_t count
+// NOLINTEND(bugprone-macro-parentheses)
 template <class Word, class KeyWord>
 void host_keyswitch_lwe_ciphertext_vector(CISTERN_TYPED_KEYSWITCH_PARAMETERS(Word, KeyWord));
 template <class Word, class KeyWord>
