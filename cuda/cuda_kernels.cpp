@@ -5,6 +5,7 @@
 #include "cuda/bootstrap/convert_key.hpp"
 #include "cuda/device/runtime.hpp"
 #include "cuda/dispatcher.hpp"
+#include "cuda/linear/linear.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -25,6 +26,7 @@ const LoadedGpu& load(Device& device) {
     const CurrentDevice current(ordinal);
     const OutsideCapture outside;
     load_key_conversion();
+    load_linear_step();
     loaded.emplace(ordinal, LoadedGpu{{static_cast<std::uint32_t>(device.info().processors),
                                        DeviceTwiddles(device)}});
   }
@@ -41,6 +43,11 @@ class CudaKernels final : public Kernels {
     const CurrentDevice current(ordinal_);
     stream.copy_to_device(converted, standard.data(), standard.size_bytes());
     convert_key_in_place(shape, converted, loaded_.gpu, stream);
+  }
+
+  void linear(const LinearCall& call, Stream& stream) const override {
+    const CurrentDevice current(ordinal_);
+    run_linear_step(call, device_stream(stream));
   }
 
   void keyswitch(const KeyswitchCall& call, Stream& stream) const override {

@@ -7,12 +7,24 @@
 namespace cistern::detail {
 namespace {
 
+void host_linear(const LinearCall& call) {
+  for (std::uint32_t row = 0; row < call.row_count; ++row) {
+    for (std::uint32_t member = 0; member < call.members; ++member) {
+      for (std::uint32_t word = 0; word <= call.dimension; ++word) call.compute(row, member, word);
+    }
+  }
+}
+
 class HostKernels final : public Kernels {
  public:
   void convert_bootstrap_key(const BootstrapShape& shape, std::span<const std::uint64_t> standard,
                              void* converted, DeviceStream stream) const override {
     stream.copy_to_device(converted, standard.data(), standard.size_bytes());
     submit(stream, [=] { host_convert_key(shape, converted); });
+  }
+
+  void linear(const LinearCall& call, Stream& stream) const override {
+    submit(device_stream(stream), [call] { host_linear(call); });
   }
 
   void keyswitch(const KeyswitchCall& call, Stream& stream) const override {

@@ -20,6 +20,55 @@ struct BatchView {
   }
 };
 
+// A weighted sum of ciphertexts, plus a constant.
+struct LinearRow {
+  static constexpr int kMostTerms = 5;
+  struct Term {
+    std::uint32_t slot;
+    std::int32_t weight;
+  };
+
+  std::uint64_t constant;
+  std::uint32_t table;  // for the bootstrap that follows
+  std::uint32_t term_count;
+  Term terms[kMostTerms];
+};
+
+// One ciphertext for each slot and each member of a batch. Strides are in words.
+struct CiphertextGrid {
+  std::uint64_t* words;
+  std::size_t slot_stride;
+  std::size_t member_stride;
+
+  [[nodiscard]] CISTERN_SHARED std::uint64_t* at(std::size_t slot, std::size_t member) const {
+    return words + slot * slot_stride + member * member_stride;
+  }
+};
+
+// For every member, row r of its inputs gives slot r of its outputs. The two do not overlap.
+struct LinearCall {
+  std::uint32_t dimension;
+  const LinearRow* rows;
+  std::uint32_t row_count;
+  std::uint32_t members;
+  CiphertextGrid inputs;
+  CiphertextGrid outputs;
+  std::uint64_t* table_indexes;  // if not null, gets each row's table once for each member
+
+  CISTERN_SHARED void compute(std::size_t row_index, std::size_t member, std::uint32_t word) const {
+    const LinearRow& row = rows[row_index];
+    std::uint64_t sum = word == dimension ? row.constant : 0;
+    for (std::uint32_t i = 0; i < row.term_count; ++i) {
+      sum += inputs.at(row.terms[i].slot, member)[word] *
+             static_cast<std::uint64_t>(row.terms[i].weight);
+    }
+    outputs.at(row_index, member)[word] = sum;
+    if (word == 0 && table_indexes != nullptr) {
+      table_indexes[row_index * members + member] = row.table;
+    }
+  }
+};
+
 struct KeyswitchCall {
   KeyswitchShape shape;
   const std::uint64_t* key;  // in the standard layout

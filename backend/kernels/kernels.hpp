@@ -27,6 +27,7 @@ class Kernels : public Interface {
   virtual void convert_bootstrap_key(const BootstrapShape& shape,
                                      std::span<const std::uint64_t> standard, void* converted,
                                      DeviceStream stream) const = 0;
+  virtual void linear(const LinearCall& call, Stream& stream) const = 0;
   virtual void keyswitch(const KeyswitchCall& call, Stream& stream) const = 0;
   virtual void bootstrap(const BootstrapCall& call, Stream& stream) const = 0;
 

@@ -7,7 +7,9 @@
 #include <cistern/context.hpp>
 #include <cistern/device.hpp>
 #include <cistern/error.hpp>
+#include <cistern/files.hpp>
 #include <cistern/integer.hpp>
+#include <cistern/integer_group.hpp>
 #include <cistern/keys.hpp>
 #include <cistern/lookup_table.hpp>
 #include <cistern/operands.hpp>

@@ -81,7 +81,7 @@ enum class IntegerOperation {
   kXor,
   kNot,
   kShl,  ///< The amount of a shift or rotation is an unsigned integer of any width.
-  kShr,  ///< Keeps the sign of a signed integer.
+  kShr,  ///< Keeps the sign. A shift by the width or more moves every bit out.
   kRotl,
   kRotr,
   kEq,  ///< This and the next five give a boolean.
@@ -136,7 +136,7 @@ class Expression {
 };
 
 enum class PlanStrategy {
-  kAutomatic,   ///< Whichever of the others suits the device, the batch and the other callers.
+  kAutomatic,   ///< What suits the device and the size of the batch.
   kLatency,     ///< Few levels.
   kThroughput,  ///< Few bootstraps.
 };
@@ -148,7 +148,8 @@ struct PlanCost {
 };
 
 /// An expression compiled to levels of bootstraps. It is thread-safe, serves any key and device,
-/// and keeps its tables on each device that it has run on: make it once. Copies share all that.
+/// and keeps its tables on each device that it has run on: make it once. Copies share all that,
+/// and destroying the last waits for those devices' pending work.
 class IntegerPlan {
  public:
   /// The expression needs at least one input and one output.

@@ -1,0 +1,86 @@
+// A run of columns has a state: -1 if it swallows a carry, 0 if it passes one on, 1 if it makes
+// one. The state of four runs is that of the highest which is not 0, and so the sign of their
+// states weighted 1, 2, 4 and 8. A sign may use the padding bit, which leaves room for a carry as
+// well.
+
+#include "backend/integer/carries.hpp"
+
+#include <algorithm>
+
+namespace cistern::detail {
+namespace {
+
+constexpr std::size_t kRadix = 4;
+
+// What some number of levels can know: the carry into `column`, and states of `span` columns.
+struct Reach {
+  std::size_t column = 1;
+  std::size_t span = 1;
+
+  [[nodiscard]] Reach next() const { return {column + kRadix * span, kRadix * span}; }
+};
+
+int sign(int x) { return std::clamp(x, -1, 1); }
+
+}  // namespace
+
+Carries::Carries(Circuit& circuit, CarryMethod method, Digits sums)
+    : circuit_(circuit), method_(method), sums_(std::move(sums)), carries_(sums_.size() + 1) {
+  carries_.front() = 0;
+}
+
+Block Carries::into(std::size_t column) {
+  if (!carries_[column]) {
+    const bool ripples = column == 1 || method_ == CarryMethod::kRipple ||
+                         (method_ == CarryMethod::kSkip && column % kRadix != 1);
+    carries_[column] = ripples ? circuit_.look_up(sums_[column - 1] + into(column - 1),
+                                                  [](int x) { return x / kMessageModulus; })
+                               : looked_ahead(column);
+  }
+  return *carries_[column];
+}
+
+Digits Carries::digits() {
+  Reach last;
+  while (last.column + last.span + 1 < sums_.size()) last = last.next();
+
+  Digits digits;
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    if (method_ != CarryMethod::kLookAhead || i <= last.column) {
+      digits.push_back(
+          circuit_.look_up(sums_[i] + into(i), [](int x) { return x % kMessageModulus; }));
+      continue;
+    }
+    // One look-up both resolves the carry, in the half below the digit, and adds it: a level less.
+    const Block doubled = circuit_.look_up(sums_[i], [](int x) { return x % kMessageModulus * 2; });
+    digits.push_back(circuit_.look_up(doubled + state(last.column, i) + 1 + into(last.column),
+                                      [](int x) { return x / 2 % kMessageModulus; }));
+  }
+  return digits;
+}
+
+Block Carries::looked_ahead(std::size_t column) {
+  Reach known;
+  while (known.next().column < column) known = known.next();
+  return circuit_.look_up(into(known.column) + ranked_states(known.column, column, known.span),
+                          [](int x) { return x > 0; });
+}
+
+Block Carries::state(std::size_t first, std::size_t end) {
+  if (const auto known = states_.find({first, end}); known != states_.end()) return known->second;
+  std::size_t span = 1;
+  while (kRadix * span < end - first) span *= kRadix;
+  const Block ranked =
+      end - first == 1 ? sums_[first] - kLargestDigit : ranked_states(first, end, span);
+  return states_[{first, end}] = circuit_.look_up(ranked, sign);
+}
+
+Block Carries::ranked_states(std::size_t first, std::size_t end, std::size_t span) {
+  Block sum;
+  for (int weight = 1; first < end; first += span, weight *= 2) {
+    sum = sum + circuit_.scale(state(first, std::min(first + span, end)), weight);
+  }
+  return sum;
+}
+
+}  // namespace cistern::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "backend/integer/circuit.hpp"
+
+namespace cistern::detail {
+
+// Blocks, least significant first.
+using Digits = std::vector<Block>;
+
+enum class CarryMethod {
+  kLookAhead,  // every carry from a prefix tree
+  kSkip,       // every fourth carry from that tree, rippling in between
+  kRipple,
+};
+
+// The carries of an addition, built as they are asked for. A column's sum is at most 6, or 7 in the
+// first. Its noise level is at most 4, or 5 if only carries are asked for, by look-ahead.
+class Carries {
+ public:
+  Carries(Circuit& circuit, CarryMethod method, Digits sums);
+
+  // 0 or 1. `column` may be one past the last.
+  Block into(std::size_t column);
+  // The sum, without its last carry.
+  Digits digits();
+
+ private:
+  Block looked_ahead(std::size_t column);
+  Block state(std::size_t first, std::size_t end);
+  Block ranked_states(std::size_t first, std::size_t end, std::size_t span);
+
+  Circuit& circuit_;
+  CarryMethod method_;
+  Digits sums_;
+  std::vector<std::optional<Block>> carries_;
+  std::map<std::pair<std::size_t, std::size_t>, Block> states_;
+};
+
+}  // namespace cistern::detail

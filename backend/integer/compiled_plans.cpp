@@ -1,0 +1,141 @@
+#include "backend/integer/compiled_plans.hpp"
+
+#include <algorithm>
+
+#include "backend/support/bytes.hpp"
+#include "backend/support/profiling.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern::detail {
+namespace {
+
+// 2 GiB of ciphertexts of the usual size. One member of a batch may need more.
+constexpr std::size_t kScratchCiphertexts = std::size_t{1} << 17;
+constexpr std::uint32_t kMostBlocks = 128;
+
+std::vector<CarryMethod> methods_of(PlanStrategy strategy) {
+  if (strategy == PlanStrategy::kLatency) return {CarryMethod::kLookAhead};
+  if (strategy == PlanStrategy::kThroughput) return {CarryMethod::kRipple};
+  require(strategy == PlanStrategy::kAutomatic, "there is no plan strategy number ",
+          static_cast<int>(strategy));
+  return {CarryMethod::kLookAhead, CarryMethod::kSkip, CarryMethod::kRipple};
+}
+
+// Only for comparing schedules. A GPU's figures are milliseconds of multibit4_2_2 on an H100.
+double level_time(const DeviceInfo& device, std::size_t bootstraps) {
+  const std::size_t processors = std::max(device.processors, 1);
+  if (device.id.is_host()) return static_cast<double>(divide_up(bootstraps, processors));
+  const double load = static_cast<double>(bootstraps) / static_cast<double>(processors);
+  return std::min(0.5 + 1.4 * load,
+                  5.0 * static_cast<double>(divide_up(bootstraps, 4 * processors)));
+}
+
+std::vector<std::uint64_t> table_words(const Schedule& schedule, const BootstrapShape& shape) {
+  const std::uint32_t size = shape.polynomial_size;
+  const std::uint32_t box = size / kPlaintextModulus;
+  std::vector<std::uint64_t> words;
+  std::vector<std::uint64_t> boxes(size);
+  for (const Schedule::Table& table : schedule.tables) {
+    for (std::uint32_t i = 0; i < size; ++i) {
+      boxes[i] = std::uint64_t{table.half_steps[i / box]} << kHalfStepShift;
+    }
+    words.resize(words.size() + shape.output_dimension());
+    for (std::uint32_t i = 0; i < size; ++i) {
+      words.push_back(coefficient_at(boxes.data(), size, i + box / 2));
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+CompiledPlans::CompiledPlans(const ExpressionSteps& expression, PlanStrategy strategy) {
+  const ProfileRange range("compile plan", expression.steps.size());
+  std::vector<std::string> operations;
+  for (const ExpressionSteps::Step& step : expression.steps) {
+    if (step.kind == ExpressionSteps::Kind::kInput) input_types_.push_back(step.type);
+    if (step.kind != ExpressionSteps::Kind::kOperation) continue;
+    const std::string name(operation_name(step.operation));
+    if (std::ranges::count(operations, name) == 0) operations.push_back(name);
+  }
+  name_ = concat("integer ", operations.empty() ? "cast" : join(operations, " "));
+  for (const std::uint32_t step : expression.outputs) {
+    output_types_.push_back(expression.steps[step].type);
+  }
+  require(!input_types_.empty(), "a plan needs at least one encrypted input");
+  require(!output_types_.empty(), "a plan needs at least one output");
+  for (const CarryMethod method : methods_of(strategy)) {
+    schedules_.push_back(compile(expression, method));
+  }
+}
+
+std::size_t CompiledPlans::checked_batch(std::span<const std::size_t> blocks) const {
+  require(blocks.size() == input_types_.size(), "the plan takes ", input_types_.size(),
+          input_types_.size() == 1 ? " input, not " : " inputs, not ", blocks.size());
+  const std::size_t batch = blocks.front() / input_types_.front().blocks();
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i] == batch * input_types_[i].blocks()) continue;
+    const std::size_t values = count_values(blocks[i], input_types_[i], concat("input ", i));
+    throw InvalidArgument(concat("the inputs must hold equally many values, but input 0 holds ",
+                                 batch, " of ", input_types_.front().name(), " and input ", i,
+                                 " holds ", values, " of ", input_types_[i].name()));
+  }
+  return batch;
+}
+
+CompiledPlans::Choice CompiledPlans::choose(const DeviceInfo& device, std::size_t batch) const {
+  batch = std::max<std::size_t>(batch, 1);
+  Choice best{};
+  double best_time = 0;
+  for (const Schedule& schedule : schedules_) {
+    const std::size_t each = schedule.slots + 2 * std::size_t{schedule.widest_level};
+    const std::size_t passes =
+        divide_up(batch, std::max<std::size_t>(kScratchCiphertexts / each, 1));
+    const std::size_t members = divide_up(batch, passes);
+    double time = 0;
+    for (const Schedule::Level& level : schedule.levels) {
+      time += static_cast<double>(passes) * level_time(device, level.count * members);
+    }
+    if (best.schedule == nullptr || time < best_time) {
+      best = {&schedule, members};
+      best_time = time;
+    }
+  }
+  return best;
+}
+
+CompiledPlans::Resident CompiledPlans::resident(const Schedule& schedule, Device& device,
+                                                const BootstrapShape& shape) const {
+  const std::scoped_lock lock(mutex_);
+  for (const Upload& upload : uploads_) {
+    if (upload.schedule == &schedule && upload.device == device.info().id &&
+        upload.glwe_dimension == shape.glwe_dimension &&
+        upload.polynomial_size == shape.polynomial_size) {
+      return upload.views;
+    }
+  }
+
+  const std::vector<std::uint64_t> words = table_words(schedule, shape);
+  std::vector<LinearRow> rows = schedule.rows;
+  for (std::uint32_t i = 0; i < kMostBlocks; ++i) rows.push_back({0, 0, 1, {{i, 1}}});
+  const std::size_t table_bytes = std::span(words).size_bytes();
+  const std::size_t row_bytes = std::span(rows).size_bytes();
+  const ProfileRange range("upload plan", table_bytes + row_bytes);
+
+  DeviceMemory memory = device.allocate(table_bytes + row_bytes);
+  auto* const tables = static_cast<std::uint64_t*>(memory.get());
+  auto* const device_rows = reinterpret_cast<LinearRow*>(tables + words.size());
+  const OwnedStream stream(device, "cistern plans");
+  stream.copy_to_device(tables, words.data(), table_bytes);
+  stream.copy_to_device(device_rows, rows.data(), row_bytes);
+  stream.synchronize();
+  uploads_.push_back({&schedule,
+                      device.info().id,
+                      shape.glwe_dimension,
+                      shape.polynomial_size,
+                      std::move(memory),
+                      {tables, device_rows, device_rows + schedule.rows.size()}});
+  return uploads_.back().views;
+}
+
+}  // namespace cistern::detail

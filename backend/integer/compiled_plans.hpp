@@ -1,0 +1,65 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "backend/device/device.hpp"
+#include "backend/integer/expression_steps.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern::detail {
+
+// The state behind an IntegerPlan: a schedule for each way to carry that its strategy allows.
+class CompiledPlans {
+ public:
+  // A schedule's rows and tables on a device.
+  struct Resident {
+    const std::uint64_t* tables;
+    const LinearRow* rows;
+    const LinearRow* copy_rows;  // row i is slot i, unchanged
+  };
+
+  // A batch is run in passes of at most `members`, which bounds its scratch memory.
+  struct Choice {
+    const Schedule* schedule;
+    std::size_t members;
+  };
+
+  CompiledPlans(const ExpressionSteps& expression, PlanStrategy strategy);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::span<const IntegerType> input_types() const { return input_types_; }
+  [[nodiscard]] std::span<const IntegerType> output_types() const { return output_types_; }
+  [[nodiscard]] std::span<const Schedule> schedules() const { return schedules_; }
+
+  // The size of the batch whose inputs hold these numbers of blocks.
+  [[nodiscard]] std::size_t checked_batch(std::span<const std::size_t> blocks) const;
+  [[nodiscard]] Choice choose(const DeviceInfo& device, std::size_t batch) const;
+  // Uploads on first use, on a stream of its own, and waits for that alone.
+  [[nodiscard]] Resident resident(const Schedule& schedule, Device& device,
+                                  const BootstrapShape& shape) const;
+
+ private:
+  struct Upload {
+    const Schedule* schedule;
+    DeviceId device;
+    std::uint32_t glwe_dimension;
+    std::uint32_t polynomial_size;
+    DeviceMemory memory;
+    Resident views;
+  };
+
+  std::string name_;
+  std::vector<IntegerType> input_types_;
+  std::vector<IntegerType> output_types_;
+  std::vector<Schedule> schedules_;
+  mutable std::mutex mutex_;
+  mutable std::list<Upload> uploads_;
+};
+
+inline void require_input_dimension(std::size_t input, std::uint32_t found, std::uint32_t needed) {
+  require(found == needed, "input ", input, " has dimension ", found, ", but the key needs ",
+          needed);
+}
+
+}  // namespace cistern::detail

@@ -1,0 +1,177 @@
+// Runs a schedule: for each level a linear step, a keyswitch and a bootstrap.
+
+#include "backend/context/operand_checks.hpp"
+#include "backend/integer/compiled_plans.hpp"
+#include "backend/kernels/kernels.hpp"
+#include "backend/memory/device_stream.hpp"
+#include "backend/support/access.hpp"
+#include "backend/support/profiling.hpp"
+#include "backend/support/text.hpp"
+
+namespace cistern {
+namespace detail {
+namespace {
+
+// The scratch memory for some members of a batch. A slot holds one ciphertext of each
+// member, so that a level's results lie back to back however large the batch is.
+class Runner {
+ public:
+  Runner(const CompiledPlans& plans, CompiledPlans::Choice choice, const Context& context,
+         const DeviceKey& key, Stream& stream)
+      : plans_(plans),
+        schedule_(*choice.schedule),
+        kernels_(Access::state(context)),
+        key_(Access::state(key)),
+        stream_(stream),
+        shape_(bootstrap_shape(key.parameters().spec())),
+        resident_(plans.resident(schedule_, *device_stream(stream).device, shape_)),
+        slots_(allocate(choice.members * schedule_.slots, shape_.output_dimension() + 1)),
+        sums_(allocate(choice.members * schedule_.widest_level, shape_.output_dimension() + 1)),
+        switched_(allocate(choice.members * schedule_.widest_level, shape_.lwe_dimension + 1)),
+        table_indexes_(allocate(choice.members * schedule_.widest_level, 1)) {}
+
+  void run_pass(std::span<const DeviceCiphertexts* const> inputs,
+                std::span<DeviceCiphertexts> outputs, std::size_t first_member,
+                std::uint32_t members) {
+    members_ = members;
+    std::uint32_t slot = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const std::uint32_t blocks = plans_.input_types()[i].blocks();
+      linear(resident_.copy_rows, blocks, by_member(*inputs[i], first_member, blocks),
+             by_slot(slots_, slot));
+      slot += blocks;
+    }
+    for (const Schedule::Level& level : schedule_.levels) run_level(level);
+    const LinearRow* rows = resident_.rows + schedule_.first_output_row;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const std::uint32_t blocks = plans_.output_types()[i].blocks();
+      linear(rows, blocks, by_slot(slots_), by_member(outputs[i], first_member, blocks));
+      rows += blocks;
+    }
+  }
+
+ private:
+  static std::uint64_t* words(const Buffer& buffer) {
+    return static_cast<std::uint64_t*>(buffer.data());
+  }
+
+  Buffer allocate(std::size_t count, std::size_t words_each) {
+    return stream_.allocate(count * words_each * sizeof(std::uint64_t));
+  }
+
+  [[nodiscard]] std::size_t stride() const { return shape_.output_dimension() + 1; }
+
+  [[nodiscard]] CiphertextGrid by_slot(const Buffer& buffer, std::size_t first_slot = 0) const {
+    return {words(buffer) + first_slot * members_ * stride(), members_ * stride(), stride()};
+  }
+
+  [[nodiscard]] CiphertextGrid by_member(const DeviceCiphertexts& values, std::size_t first_member,
+                                         std::size_t blocks) const {
+    return {values.data() + first_member * blocks * stride(), stride(), blocks * stride()};
+  }
+
+  void linear(const LinearRow* rows, std::uint32_t count, CiphertextGrid from, CiphertextGrid to,
+              std::uint64_t* table_indexes = nullptr) {
+    const ProfileRange range("linear", count * members_);
+    kernels_.linear({shape_.output_dimension(), rows, count, members_, from, to, table_indexes},
+                    stream_);
+  }
+
+  void run_level(const Schedule::Level& level) {
+    const std::uint32_t count = level.count * members_;
+    const ProfileRange range("level", count);
+    linear(resident_.rows + level.first_row, level.count, by_slot(slots_), by_slot(sums_),
+           words(table_indexes_));
+    {
+      const ProfileRange step("keyswitch", count);
+      kernels_.keyswitch({.shape = keyswitch_shape(key_.parameters.spec()),
+                          .key = static_cast<const std::uint64_t*>(key_.keyswitch.get()),
+                          .inputs = {words(sums_), nullptr},
+                          .outputs = {words(switched_), nullptr},
+                          .count = count},
+                         stream_);
+    }
+    const ProfileRange step("bootstrap", count);
+    kernels_.bootstrap({.shape = shape_,
+                        .key = key_.bootstrap.get(),
+                        .inputs = {words(switched_), nullptr},
+                        .outputs = {by_slot(slots_, level.first_slot).words, nullptr},
+                        .tables = resident_.tables,
+                        .table_indexes = words(table_indexes_),
+                        .count = count,
+                        .functions = level.functions,
+                        .function_stride = function_stride(key_.parameters, level.functions)},
+                       stream_);
+  }
+
+  const CompiledPlans& plans_;
+  const Schedule& schedule_;
+  const Kernels& kernels_;
+  const ResidentKey& key_;
+  Stream& stream_;
+  BootstrapShape shape_;
+  CompiledPlans::Resident resident_;
+  Buffer slots_;
+  Buffer sums_;
+  Buffer switched_;
+  Buffer table_indexes_;
+  std::uint32_t members_ = 0;
+};
+
+std::size_t checked_batch(const CompiledPlans& plans, DeviceId device, const DeviceKey& key,
+                          std::span<const DeviceCiphertexts* const> inputs) {
+  require_on(device, key.device(), "the key");
+  require_integer_parameters(key.parameters());
+  std::vector<std::size_t> blocks;
+  for (const DeviceCiphertexts* const input : inputs) {
+    require(input != nullptr, "input ", blocks.size(), " is null");
+    require_on(device, input->device(), "an input");
+    require_input_dimension(blocks.size(), input->dimension(), key.parameters().large_dimension());
+    blocks.push_back(input->count());
+  }
+  return plans.checked_batch(blocks);
+}
+
+}  // namespace
+}  // namespace detail
+
+using detail::Access;
+
+IntegerPlan::IntegerPlan(const Expression& expression, PlanStrategy strategy)
+    : state_(detail::share<detail::CompiledPlans>(Access::state(expression), strategy)) {}
+
+std::span<const IntegerType> IntegerPlan::input_types() const {
+  return Access::state(*this).input_types();
+}
+
+std::span<const IntegerType> IntegerPlan::output_types() const {
+  return Access::state(*this).output_types();
+}
+
+PlanCost IntegerPlan::cost(const DeviceInfo& device, std::size_t batch) const {
+  const detail::Schedule& schedule = *Access::state(*this).choose(device, batch).schedule;
+  return {schedule.levels.size(), schedule.first_output_row};
+}
+
+std::vector<DeviceCiphertexts> IntegerPlan::run(const Context& context, const DeviceKey& key,
+                                                std::span<const DeviceCiphertexts* const> inputs,
+                                                Stream& stream) const {
+  const detail::CompiledPlans& plans = Access::state(*this);
+  const std::size_t batch = detail::checked_batch(plans, context.device().id, key, inputs);
+  const detail::ProfileRange range(plans.name().c_str(), batch);
+  std::vector<DeviceCiphertexts> outputs;
+  for (const IntegerType type : plans.output_types()) {
+    outputs.push_back(
+        context.allocate(key.parameters().large_dimension(), batch * type.blocks(), stream));
+  }
+  if (batch == 0) return outputs;
+
+  const auto choice = plans.choose(context.device(), batch);
+  detail::Runner runner(plans, choice, context, key, stream);
+  for (std::size_t first = 0; first < batch; first += choice.members) {
+    runner.run_pass(inputs, outputs, first, std::min(choice.members, batch - first));
+  }
+  return outputs;
+}
+
+}  // namespace cistern

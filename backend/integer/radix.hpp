@@ -1,0 +1,58 @@
+#pragma once
+
+#include "backend/integer/carries.hpp"
+
+namespace cistern::detail {
+
+// Integer operations as parts of a circuit. Operands and results are clean: each block is 0 to 3,
+// or 0 to 1 for a flag, at noise level 1 at most. Two operands are equally long unless noted.
+class Radix {
+ public:
+  struct Division {
+    Digits quotient;
+    Digits remainder;
+  };
+  enum class Shift { kLeft, kRight, kSignedRight, kRotateLeft, kRotateRight };
+
+  Radix(Circuit& circuit, CarryMethod method) : circuit_(circuit), method_(method) {}
+
+  // arithmetic.cpp
+  Digits add(const Digits& left, const Digits& right);
+  Digits subtract(const Digits& left, const Digits& right);
+  // The lowest `length` digits of the product, of operands of any lengths.
+  Digits multiply(const Digits& left, const Digits& right, std::size_t length);
+  Division divide(const Digits& dividend, const Digits& divisor, bool is_signed);
+  Block at_least(const Digits& left, const Digits& right, bool is_signed);
+
+  // logic.cpp
+  Digits digitwise(const Digits& left, const Digits& right,
+                   const std::function<int(int, int)>& function);
+  Block any_set(Digits digits);
+  Block differ(const Digits& left, const Digits& right);
+  Digits select(const Block& flag, const Digits& if_set, const Digits& if_clear);
+  Block is_negative(const Digits& digits);
+  Digits resize(Digits digits, std::size_t length, bool is_signed);
+  // The amount has any length.
+  Digits shift(Shift kind, Digits digits, Digits amount);
+
+ private:
+  Digits negate_if(const Block& flag, const Digits& digits);
+  Digits sum_columns(std::vector<Digits> columns);
+  Division divide_unsigned(const Digits& dividend, const Digits& divisor);
+  Block bit(const Digits& digits, std::size_t position);
+  Digits shift_one_bit_if(const Block& flag, Shift kind, const Digits& digits, const Block& fill);
+  Digits shift_blocks_if(const Block& flag, Shift kind, const Digits& digits, const Block& fill,
+                         std::size_t distance);
+
+  Circuit& circuit_;
+  CarryMethod method_;
+};
+
+inline bool is_constant(const Digits& digits) {
+  for (const Block& digit : digits) {
+    if (!digit.is_constant()) return false;
+  }
+  return true;
+}
+
+}  // namespace cistern::detail
