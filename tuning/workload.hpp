@@ -34,6 +34,10 @@ struct Workload {
 
 Workload make_bootstrap_workload(const EncryptedWork& work, const WorkloadSettings& settings);
 Workload make_mixed_workload(const EncryptedWork& work, const WorkloadSettings& settings);
+Workload make_add_workload(const EncryptedWork& work, const WorkloadSettings& settings);
+Workload make_mul_workload(const EncryptedWork& work, const WorkloadSettings& settings);
+Workload make_transfer_workload(const EncryptedWork& work, const WorkloadSettings& settings);
+Workload make_integers_workload(const EncryptedWork& work, const WorkloadSettings& settings);
 
 struct WorkloadKind {
   std::string_view name;
@@ -41,10 +45,14 @@ struct WorkloadKind {
   Workload (*make)(const EncryptedWork&, const WorkloadSettings&);
 };
 
-inline constexpr std::array<WorkloadKind, 2> kWorkloads{{
+inline constexpr std::array<WorkloadKind, 6> kWorkloads{{
     {"bootstrap", "one stream, one batch size", make_bootstrap_workload},
     {"mixed", "many threads, streams and batch sizes, with overlapping buffer lifetimes",
      make_mixed_workload},
+    {"add", "additions of encrypted integers", make_add_workload},
+    {"mul", "multiplications of encrypted integers", make_mul_workload},
+    {"transfer", "confidential token transfers: ge, select, add and sub", make_transfer_workload},
+    {"integers", "random integer operations and widths on several threads", make_integers_workload},
 }};
 
 }  // namespace cistern::tuning
