@@ -2,6 +2,11 @@ include(writers.cmake)
 target_sources(cistern_tests PRIVATE files_test.cpp)
 target_link_libraries(cistern_tests PRIVATE cistern_file_writers)
 
+# round_trip.mjs runs it, since it needs a client's files.
+add_executable(example_6_client_files ${PROJECT_SOURCE_DIR}/examples/6_client_files.cpp)
+cistern_target_defaults(example_6_client_files)
+target_link_libraries(example_6_client_files PRIVATE cistern::cistern)
+
 # The other tests have Zama's own client, the npm package node-tfhe, on the other side.
 find_program(CISTERN_NODE node)
 find_program(CISTERN_NPM npm)
@@ -18,7 +23,7 @@ endif()
 
 # Node looks for packages beside a script, and those belong in the build folder.
 set(here ${CMAKE_CURRENT_BINARY_DIR})
-set(scripts client.mjs hostile_files.mjs round_trip.mjs session.mjs)
+set(scripts client.mjs hostile_files.mjs operations.mjs round_trip.mjs session.mjs)
 foreach(file IN LISTS scripts ITEMS package.json)
   configure_file(${file} ${file} COPYONLY)
 endforeach()
@@ -45,7 +50,7 @@ function(add_client_tests package kind label)
   endforeach()
 endfunction()
 
-add_client_tests(node-tfhe classic node round_trip hostile_files)
+add_client_tests(node-tfhe classic node round_trip operations hostile_files)
 add_client_tests(node-tfhe multibit4 node round_trip)
 foreach(release IN ITEMS 1.4 1.5 1.6)
   add_client_tests(node-tfhe-${release} classic node-long round_trip)

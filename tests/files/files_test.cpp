@@ -181,6 +181,8 @@ TEST_P(Eval, ComputesOnFiles) {
     return client.decrypt(file.read_value(value).blocks);
   };
   EXPECT_EQ(eval({"lut", value, "--table", "3,1,0,2"}), (Words{3, 1, 0, 2}));
+  EXPECT_EQ(eval({"add", value, value}), (Words{2, 3, 0, 0}));
+  EXPECT_EQ(eval({"lt", value, "clear:15"}), Words{1});
 }
 
 }  // namespace

@@ -119,6 +119,26 @@ test('other parameters, carries and noise', () => {
   assertValueRefused(/other parameters.*moduli 2 and 4/, changed(value, blockFields + 28, 2n));
 });
 
+test('operands that do not match', () => {
+  const wide = file(client.encrypt('uint16', 7n));
+  const signed = file(client.encrypt('int8', 7n));
+  const bool = file(client.encrypt('bool', 1n));
+  assertRefused(new RegExp(`${good}' is uint8.*${wide}' is uint16`), evalArguments(['add', good, wide]));
+  assertRefused(/is uint8.*is int8/, evalArguments(['ge', good, signed]));
+  assertRefused(/is uint8.*is int8/, evalArguments(['shl', good, signed]));
+  assertRefused(/is bool.*is uint8/, evalArguments(['and', bool, good]));
+  assertRefused(/mul.*bool/, evalArguments(['mul', bool, bool]));
+  assertRefused(/select.*uint8/, evalArguments(['select', good, good, good]));
+  assertRefused(/256.*uint8/, evalArguments(['add', good, 'clear:256']));
+  assertRefused(/-1.*uint8/, evalArguments(['add', good, 'clear:-1']));
+  assertRefused(/encrypted operand/, evalArguments(['add', 'clear:1', 'clear:2']));
+  assertRefused(/--type/, evalArguments(['select', bool, 'clear:1', 'clear:2']));
+  assertRefused(/use cast/, evalArguments(['add', good, good, '--type', 'uint16']));
+  assertRefused(/cast needs --type/, evalArguments(['cast', good]));
+  assertRefused(/sub takes 2 operands, not 1/, evalArguments(['sub', good]));
+  assertRefused(/256.*512/, evalArguments(['not', file(client.encrypt('uint512', 1n, true))]));
+});
+
 test('bad command lines', () => {
   const bool = file(client.encrypt('bool', 1n));
   assertRefused(/unknown operation 'sqrt'.*lut/, evalArguments(['sqrt', good]));

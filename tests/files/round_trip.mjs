@@ -29,3 +29,10 @@ test('the key may come through a pipe', () => {
   assert.equal(resultOf('uint2', 'sh', ['-c', 'cat server.key | "$@"', 'sh', program('cistern'), ...words]),
     2n);
 });
+
+test('eval adds, and the example finds the distance', () => {
+  const [first, second] = [encrypted('uint8', 201n), encrypted('uint8', 77n, true)];
+  assert.equal(evaluate('uint8', 'add', first, second), 22n);
+  assert.equal(resultOf('uint8', program('example_6_client_files'), ['server.key', second, first, output]),
+    124n);
+});

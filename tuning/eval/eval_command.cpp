@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include <cistern/integer.hpp>
+
 #include "backend/files/values.hpp"
 #include "backend/support/text.hpp"
 #include "tuning/eval/computation.hpp"
@@ -14,16 +16,21 @@ using detail::quote;
 using detail::require;
 
 std::vector<std::string> operation_names() {
-  std::vector<std::string> names{"lut"};
+  std::vector<std::string> names{"lut", "cast"};
+  for (const IntegerOperation operation : integer_operations()) {
+    names.emplace_back(operation_name(operation));
+  }
   return names;
 }
 
 void write_help(std::ostream& out, const CommandLine& line) {
   out << "Usage: cistern eval OP --server-key KEY IN... -o OUT\n\n"
          "Computes on the ciphertext files of a TFHE-rs client. An operand is a FheBool, FheUint\n"
-         "or FheInt file, or a clear number such as clear:42.\n\nOperations: "
-      << detail::join(operation_names(), " ") << "\n\n"
-      << line.help();
+         "or FheInt file, or a clear number such as clear:42.\n\nOperations:";
+  int count = 0;
+  for (const std::string& name : operation_names())
+    out << (count++ % 16 == 0 ? "\n  " : " ") << name;
+  out << "\n\n" << line.help();
 }
 
 const std::string& read_operation(const CommandLine& line) {
@@ -57,7 +64,8 @@ void run_eval(const Arguments& arguments, const Console& console) {
   detail::OutputFile output(output_path);
   const ServerKeyFile file(key_path);
   const EvalRequest request{operation, std::span(line.operands()).subspan(1), line, file};
-  const Computation compute = prepare_lut(request);
+  const Computation compute =
+      operation == "lut" ? prepare_lut(request) : prepare_integer_operation(request);
 
   std::future<ServerKey> expanded = std::async(std::launch::async, [&] { return file.expand(); });
   Context context(line.device());
