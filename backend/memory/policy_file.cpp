@@ -83,7 +83,10 @@ class Members {
 };
 
 std::string text_of(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : dump(value);
+  if (value.is_string()) return value.get<std::string>();
+  std::string text = dump(value);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
 }
 
 std::size_t size_of(const Json& value) {
@@ -129,7 +132,7 @@ void read_policy_file(std::string_view text, PolicyRules& rules) {
   const Json document = parse(as_utf8(std::string(text)));
   // Before the keys: a later version may have ones that this does not know.
   if (document.is_object() && document.contains("version")) {
-    require(document["version"] == kVersion, "the file has version ",
+    require(text_of(document["version"]) == concat(kVersion), "the file has version ",
             quote(dump(document["version"])), ", and this release reads version ", kVersion);
   }
   const Members file(document, "",
@@ -140,9 +143,10 @@ void read_policy_file(std::string_view text, PolicyRules& rules) {
   file.optional("above_largest",
                 [&](const Json& value) { read_above_largest(text_of(value), rules); });
   file.optional("lend", [&](const Json& value) {
-    require(value.is_number() && value >= 1 && value <= kMostLend, "give a number from 1 to ",
-            kMostLend, ", not ", quote(text_of(value)));
-    rules.lend = value.get<double>();
+    const auto factor = read_decimal(text_of(value));
+    require(factor && *factor >= 1 && *factor <= kMostLend, "give a number from 1 to ", kMostLend,
+            ", not ", quote(text_of(value)));
+    rules.lend = *factor;
   });
   if (document.value("limits", Json()).is_null()) return;
   const Members limits(document["limits"], "limits", {"budget", "cap", "idle"});

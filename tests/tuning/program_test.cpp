@@ -2,9 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/support/text.hpp"
 #include "tests/support/devices.hpp"
-#include "tuning/commands.hpp"
+#include "tests/tuning/program.hpp"
 
 namespace cistern::test {
 namespace {
@@ -13,24 +12,6 @@ using nlohmann::json;
 using testing::AllOf;
 using testing::HasSubstr;
 using tuning::Arguments;
-
-struct Outcome {
-  int status;
-  std::string out;
-  std::string err;
-};
-
-Outcome run(const Arguments& arguments, bool terminal = false) {
-  std::ostringstream out;
-  std::ostringstream err;
-  const int status = tuning::run_program(arguments, {out, err, terminal});
-  return {status, out.str(), err.str()};
-}
-
-Arguments words(const std::string& line) {
-  const auto pieces = detail::split(line, ' ');
-  return {pieces.begin(), pieces.end()};
-}
 
 TEST(Program, BadInputExitsWithTwoAndNamesTheCauseAndTheChoices) {
   const std::vector<std::array<std::string, 3>> cases{
@@ -48,6 +29,17 @@ TEST(Program, BadInputExitsWithTwoAndNamesTheCauseAndTheChoices) {
       {"bench pow2", "'pow2'", "--policy"},
       {"bench --policy", "missing", "--policy"},
       {"bench --seed 1 --seed 2", "--seed", "only once"},
+      {"bench --policy geometric:{1,2", "'geometric:{1,2'", "geometric:{1,2,4}"},
+      {"bench --policy geometric:{1,2,3}{1,2,3}{1,2,3}{1,2,3}{1,2,3}{1,2}", "sweep", "256"},
+      {"bench --report /no/such/folder/r.html", "cannot write", "r.html"},
+      {"record -o t.csv", "--workload", "required"},
+      {"record --workload mixed", "-o", "required"},
+      {"replay --simulate", "at least one trace", "CISTERN_TRACE"},
+      {"replay no-such.csv", "'no-such.csv'", "No such file"},
+      {"tune t.csv", "-o", "required"},
+      {"tune t.csv -o p.json --budget lots", "'lots'", "1.5G"},
+      {"tune t.csv -o ./t.csv", "'./t.csv'", "would replace"},
+      {"replay t.csv --report t.csv", "'t.csv'", "would replace"},
       {"frobnicate", "'frobnicate'", "bench, info, record"},
   };
   for (const auto& [line, cause, choices] : cases) {
@@ -87,7 +79,8 @@ TEST(Program, TheTableSaysWhenItRanOnTheHostAndProgressIsOnlyForTerminals) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("host device"), HasSubstr("both mean no cache"),
                                  HasSubstr("\n  driver "), HasSubstr("\n  tiered "),
-                                 HasSubstr("\n  pow2 "), HasSubstr("\n  auto ")));
+                                 HasSubstr("\n  pow2 "), HasSubstr("\n  auto "),
+                                 HasSubstr("\n  tuned "), HasSubstr("\nFor bootstrap, use ")));
   EXPECT_THAT(outcome.err, HasSubstr("bootstrap: round 1 of 1, tiered"));
   EXPECT_EQ(run(brief).err, "");
 }

@@ -112,30 +112,46 @@ Inventory within(Inventory classes, std::size_t budget) {
   return classes;
 }
 
+// The most that the live blocks take at their classes' sizes. It is far cheaper than a simulation.
+std::size_t peak_rounded(std::span<const Trace> traces, const Inventory& classes) {
+  std::size_t peak = 0;
+  for (const Trace& trace : traces) {
+    std::size_t live = 0;
+    for (const Event& event : trace.events) {
+      if (!event.has_block()) continue;
+      const std::size_t bytes = std::ranges::lower_bound(classes, trace.block_bytes[event.block],
+                                                         {}, &detail::WarmUpBlocks::bytes)
+                                    ->bytes;
+      live = event.is_alloc() ? live + bytes : live - bytes;
+      peak = std::max(peak, live);
+    }
+  }
+  return peak;
+}
+
 // The pool keeps to a budget by giving idle blocks back, but padding and lending can push the live
 // ones past it. So this tries ever finer classes, and each with several lending factors.
 Candidate fit_budget(std::span<const Trace> traces, const RangePeaks& peaks, const Candidate& lean,
                      std::size_t budget, std::uint64_t effort) {
   const std::size_t peak = highest_peak(traces);
-  const std::size_t allowed = budget >= peak ? budget : peak + peak / 100;
+  const std::size_t allowed = budget >= peak ? budget : peak + peak / 20;
+  std::vector<Inventory> class_sets{lean.classes};
+  for (const double widest : {2.0, 1.5, 1.25, 1.1, 1.03, 1.0})
+    class_sets.push_back(peaks.cheapest_classes(widest));
 
   Judge judge(traces);
   Candidate best{.budget = budget, .cached_above = false};  // holds only what is requested
   std::uint64_t fewest = UINT64_MAX;
-  const auto fits = [&](const Inventory& classes, double lend) {
-    if (fewest == 0 || (judge.work() >= effort && fewest != UINT64_MAX)) return false;
-    const Candidate candidate{within(classes, budget), lend, budget};
-    const Outcome outcome = judge.simulate(candidate);
-    if (outcome.peak_held > allowed) return false;
-    if (outcome.misses < fewest) std::tie(best, fewest) = std::tuple(candidate, outcome.misses);
-    return true;
-  };
-  std::vector<Inventory> class_sets{lean.classes};
-  for (const double widest : {1.1, 1.25, 1.5, 2.0, 4.0, 1.03, 1.0})
-    class_sets.push_back(peaks.cheapest_classes(widest));
   for (const Inventory& classes : class_sets) {
-    if (!fits(classes, 1)) continue;
-    for (const double lend : {2.0, 1.25, 4.0, 1.5, 1.1, 8.0}) fits(classes, lend);
+    if (peak_rounded(traces, classes) > allowed) continue;
+    for (const double lend : {1.0, 2.0, 1.25, 4.0, 1.5, 1.1, 8.0}) {
+      if (fewest == 0 || (judge.work() >= effort && fewest != UINT64_MAX)) return best;
+      const Candidate candidate{within(classes, budget), lend, budget};
+      const Outcome outcome = judge.simulate(candidate);
+      if (outcome.peak_held > allowed || outcome.misses >= fewest) continue;
+      best = candidate;
+      fewest = outcome.misses;
+    }
   }
   return best;
 }
@@ -152,7 +168,8 @@ Policy tune(std::span<const Trace> traces, std::optional<std::size_t> budget,
   Judge judge(traces);
   Candidate lean = LeanSearch(judge, effort).run(peaks);
   const std::size_t bytes = total_bytes(lean.classes);
-  if (budget && bytes > *budget) return fit_budget(traces, peaks, lean, *budget, effort).policy();
+  if (budget && bytes > *budget)
+    return fit_budget(traces, peaks, lean, *budget, effort / 2).policy();
 
   lean.budget = budget.value_or(SIZE_MAX);
   Candidate roomy = lean;

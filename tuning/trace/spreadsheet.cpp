@@ -112,9 +112,6 @@ void Rows::read_row() {
   constexpr std::size_t kMostCells = 16'384;  // as in Excel
   cells_.clear();
   line_ = line_breaks_ + 1;
-  if (rest_.starts_with('#') && !rest_.substr(1).starts_with(delimiter_)) {
-    rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
-  }
   for (cells_.push_back(read_cell()); rest_.starts_with(delimiter_);
        cells_.push_back(read_cell())) {
     detail::require(cells_.size() < kMostCells, "line ", line_, " has more than ", kMostCells,
@@ -134,7 +131,9 @@ bool Rows::next() {
   return false;
 }
 
-void require_all_digits(std::string_view cell) {
+void require_intact(std::string_view cell) {
+  if (cell.starts_with('#'))
+    throw InvalidArgument(concat(quote(cell), " is a spreadsheet's error, not a value"));
   if (!has_lost_digits(cell)) return;
   throw InvalidArgument(concat(quote(cell),
                                " has lost digits, as when a spreadsheet shortens a number; "
@@ -147,7 +146,7 @@ std::size_t read_bytes_cell(std::string_view cell, char delimiter) {
                                  " is ambiguous: its mark may group thousands or begin decimals; "
                                  "save the column as plain digits"));
   }
-  require_all_digits(cell);
+  require_intact(cell);
   std::optional<std::uint64_t> bytes = read_whole(cell);
   if (!bytes && cell.find_first_of("eE") != kNowhere) {
     const auto real = read_real(cell);

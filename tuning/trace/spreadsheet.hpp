@@ -12,7 +12,7 @@ class Rows {
  public:
   Rows(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
 
-  // Moves to the next row that is neither empty nor a '#' comment. False at the end.
+  // Moves to the next row that is not empty. False at the end.
   bool next();
 
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
@@ -39,7 +39,7 @@ class Rows {
 std::size_t read_bytes_cell(std::string_view cell, char delimiter);
 // Any number, where the last digits do not matter.
 std::optional<double> read_number_cell(std::string_view cell, char delimiter);
-// Refuses an identifier that has been turned into a rounded number.
-void require_all_digits(std::string_view cell);
+// Refuses a value that has been turned into a rounded number, or an error such as #N/A.
+void require_intact(std::string_view cell);
 
 }  // namespace cistern::tuning

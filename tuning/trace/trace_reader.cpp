@@ -131,7 +131,7 @@ class TraceReader {
 
   [[nodiscard]] std::string_view filled(Column column) const {
     require(!cell(column).empty(), "there is no value under ", (*header_.names)[column]);
-    require_all_digits(cell(column));
+    require_intact(cell(column));
     return cell(column);
   }
 
@@ -227,17 +227,23 @@ class TraceReader {
     return block;
   }
 
+  // A comment, a repeated header, or a request that RMM refused.
+  [[nodiscard]] bool says_nothing() const {
+    const bool comment = rows_.cells().front().starts_with('#') && header_.position[kEvent] != 0;
+    return comment || rows_.cells().front().starts_with("# ") ||
+           same_word(cell(kEvent), (*header_.names)[kEvent]) ||
+           same_word(cell(kEvent), "allocate failure");
+  }
+
   void read_row() {
+    const auto event_kind = kind();
+    if (!event_kind && says_nothing()) return;
     const auto& cells = rows_.cells();
     for (std::size_t i = header_.width; i < cells.size(); ++i) {
       require(cells[i].empty(),
               "the row has more cells than the header; a number with separators needs quotes");
     }
-    const auto event_kind = kind();
     if (!event_kind) {
-      if (same_word(cell(kEvent), "allocate failure") ||
-          same_word(cell(kEvent), (*header_.names)[kEvent]))
-        return;
       throw InvalidArgument(
           concat("unknown event ", quote(cell(kEvent)), "; valid events: ",
                  detail::join({detail::kTraceEventNames.begin(), detail::kTraceEventNames.end()})));
