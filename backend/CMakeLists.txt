@@ -19,6 +19,7 @@ add_library(cistern_memory STATIC
   memory/pool_core.cpp
   memory/pool_graphs.cpp
   memory/pool_growth.cpp
+  memory/pool_parking.cpp
   memory/pool_upkeep.cpp
   memory/reclaimer.cpp
   memory/size_classes.cpp

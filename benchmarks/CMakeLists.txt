@@ -25,3 +25,15 @@ endforeach()
 
 include(${PROJECT_SOURCE_DIR}/tests/files/writers.cmake)
 target_link_libraries(key_file_benchmark PRIVATE cistern_file_writers)
+
+# pool_benchmark starts this one, to time a fresh process.
+add_executable(first_use pool_first_use.cpp)
+cistern_target_defaults(first_use)
+target_link_libraries(first_use PRIVATE cistern::cistern)
+add_dependencies(pool_benchmark first_use)
+
+if(CISTERN_HAS_CUDA)
+  target_sources(pool_benchmark PRIVATE pool_peers.cu)
+  target_compile_definitions(pool_benchmark PRIVATE CISTERN_WITH_CUDA)
+  target_link_libraries(pool_benchmark PRIVATE CUDA::cudart_static)
+endif()

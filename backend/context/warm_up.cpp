@@ -9,9 +9,11 @@ using detail::Access;
 
 WarmUp::WarmUp(std::optional<DeviceId> device, const Policy& policy) {
   detail::watch_process();
-  auto context = std::async(std::launch::async, [device, policy] {
-    const detail::ExitDelay delay;
-    if (delay.too_late()) throw Error("the process is exiting");
+  detail::hold_exit_handlers();
+  auto started = std::make_unique<detail::ExitDelay>();
+  auto context = std::async(std::launch::async, [=, started = std::move(started)]() mutable {
+    const auto delay = std::move(started);
+    if (delay->too_late()) throw Error("the process is exiting");
     detail::profile_name_this_thread("cistern warm-up");
     return std::make_unique<Context>(
         Pool(device ? *device : DeviceId::automatic(), policy, {.warm_up_in_background = true}));

@@ -80,6 +80,8 @@ class Device : public Interface {
   virtual void destroy_stream(StreamHandle stream) noexcept = 0;
   virtual void synchronize(StreamHandle stream) = 0;
   virtual void synchronize_all() = 0;
+  // True only if all its work is done. Never blocks, but would break a capture.
+  [[nodiscard]] virtual bool is_idle(StreamHandle /*stream*/) { return false; }
 
   // Unique in the process, unlike a handle, and never 0. Asking for it would break a capture.
   [[nodiscard]] virtual std::uint64_t stream_id(StreamHandle stream) = 0;

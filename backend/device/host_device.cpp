@@ -53,7 +53,7 @@ class HostEvent final : public DeviceEvent {
   std::uint64_t position_ = 0;
 };
 
-bool is_idle(HostQueue& queue) { return queue.reached(queue.submitted()); }
+bool is_drained(HostQueue& queue) { return queue.reached(queue.submitted()); }
 
 class HostHeap final : public DeviceHeap {
  public:
@@ -62,7 +62,7 @@ class HostHeap final : public DeviceHeap {
   }
   void free(void* block, StreamHandle stream) override {
     HostQueue& queue = host_queue(stream);
-    if (is_idle(queue)) return std::free(block);
+    if (is_drained(queue)) return std::free(block);
     queue.submit([block] { std::free(block); });
   }
 };
@@ -82,12 +82,13 @@ class HostDevice final : public Device {
     queue.rethrow_failure();
   }
   void synchronize_all() override { synchronize_host_queues(); }
+  bool is_idle(StreamHandle stream) override { return is_drained(host_queue(stream)); }
 
   std::uint64_t stream_id(StreamHandle stream) override { return host_queue(stream).id(); }
 
   void copy_to_device(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
     HostQueue& queue = host_queue(stream);
-    if (is_idle(queue)) {
+    if (is_drained(queue)) {
       std::memcpy(to, from, bytes);
       return;
     }

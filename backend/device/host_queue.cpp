@@ -1,5 +1,7 @@
 #include "backend/device/host_queue.hpp"
 
+#include <pthread.h>
+
 #include <utility>
 #include <vector>
 
@@ -20,12 +22,20 @@ Registry& registry() {
   return all;
 }
 
-struct ThreadQueue {
-  std::shared_ptr<HostQueue> queue = HostQueue::start("per-thread stream");
-  ~ThreadQueue() {
-    if (!must_leak()) queue->close();
+// Under a POSIX key, because those are destroyed after every thread-local object that may use it.
+HostQueue& this_threads_queue() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* queue) {
+      if (!must_leak()) static_cast<HostQueue*>(queue)->close();
+    });
+    return made;
+  }();
+  if (pthread_getspecific(key) == nullptr) {
+    pthread_setspecific(key, HostQueue::start("per-thread stream").get());
   }
-};
+  return *static_cast<HostQueue*>(pthread_getspecific(key));
+}
 
 }  // namespace
 
@@ -104,10 +114,7 @@ void HostQueue::serve() {
 
 HostQueue& host_queue(StreamHandle stream) {
   if (!is_default_stream(stream)) return *static_cast<HostQueue*>(stream);
-  if (is_per_thread_stream(stream)) {
-    thread_local const ThreadQueue own;
-    return *own.queue;
-  }
+  if (is_per_thread_stream(stream)) return this_threads_queue();
   static HostQueue& legacy = *HostQueue::start("default stream");  // its worker keeps it alive
   return legacy;
 }

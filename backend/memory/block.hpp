@@ -32,7 +32,8 @@ struct alignas(64) Block {
   std::atomic<std::uint64_t> hits = 0;
 
   bool cacheable = true;
-  bool guarded = false;  // by +check
+  bool guarded = false;     // by +check
+  bool unscrubbed = false;  // freed, but +check or +wipe has yet to see it
   std::uint64_t trace_number = 0;
 
   // The stream that had it last, and the place among that stream's frees after which no earlier
@@ -55,6 +56,9 @@ struct alignas(64) Block {
   [[nodiscard]] bool pinned() const {
     return (allocated_in && !allocated_in->gone) || (freed_in && !freed_in->gone);
   }
+  // There is something left to do to it once its work has finished.
+  [[nodiscard]] bool unsettled() const { return unscrubbed || !cacheable; }
+  [[nodiscard]] bool must_park() const { return unsettled() || pinned(); }
 };
 
 // The block sizes that may serve a request.

@@ -17,7 +17,7 @@ const void* distinct_handle(StreamHandle stream) {
 
 CacheSet::CacheSet(Device& device, StreamHandle spare_stream)
     : device_(device), spare_{caches_.emplace_back(device), spare_stream, 0, 0, false} {
-  spare_.cache.frees.attach(spare_stream);
+  spare_.cache.frees.attach(spare_stream, false);
 }
 
 bool CacheSet::try_vacate(StreamCache& cache) {
@@ -52,8 +52,13 @@ StreamCache& CacheSet::open_own(StreamHandle stream) {
   const std::scoped_lock lock(mutex_);
   StreamCache& cache = open();
   const std::scoped_lock cache_lock(cache.mutex);
-  cache.frees.attach(stream);
+  cache.frees.attach(stream, false);
   return cache;
+}
+
+void CacheSet::adopt(const Lease& place) {
+  const std::scoped_lock lock(place.cache.mutex);
+  place.cache.frees.attach(place.stream, true);
 }
 
 void CacheSet::close_own(StreamCache& cache) noexcept {
@@ -101,6 +106,8 @@ void CacheSet::forget(StreamCache& cache) {
   const std::scoped_lock lock(mutex_);
   cache.stream_id = 0;
   cache.last_handle = nullptr;
+  const std::scoped_lock cache_lock(cache.mutex);
+  cache.frees.catch_up();
 }
 
 std::size_t CacheSet::size() {

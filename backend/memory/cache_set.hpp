@@ -28,6 +28,8 @@ class CacheSet {
   [[nodiscard]] const Place& spare() const { return spare_; }
 
   [[nodiscard]] StreamCache& open_own(StreamHandle stream);
+  // Treats a caller's stream as our own, until `close_own`.
+  static void adopt(const Lease& place);
   static void close_own(StreamCache& cache) noexcept;
   // For a caller's stream. Handles are recycled, so it is known by its id, except in a capture.
   [[nodiscard]] Lease lease(StreamHandle stream);

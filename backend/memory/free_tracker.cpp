@@ -5,8 +5,23 @@
 namespace cistern::detail {
 
 void FreeTracker::let_go() {
-  quietly([&] { is_marked(frees_); });
+  if (--attachments_ > 0) return;
+  catch_up();
   own_stream_.reset();
+}
+
+void FreeTracker::catch_up() noexcept {
+  quietly([&] {
+    if (has_event(frees_) || is_quiet()) return;
+    is_marked(frees_);
+  });
+}
+
+// An event recorded now would take microseconds to say the same.
+bool FreeTracker::is_quiet() {
+  if (!own_stream_ || may_capture || !device_.is_idle(*own_stream_)) return false;
+  finished_ = frees_;
+  return true;
 }
 
 void FreeTracker::mark(StreamHandle stream) {
@@ -15,7 +30,7 @@ void FreeTracker::mark(StreamHandle stream) {
 }
 
 bool FreeTracker::is_marked(std::uint64_t free_number) {
-  if (free_number <= std::max({finished_, frees_at_watched_, frees_at_latest_})) return true;
+  if (has_event(free_number)) return true;
   if (!own_stream_ || capturing()) return false;
   frees_at_latest_ = 0;
   latest_->record(*own_stream_);
@@ -28,6 +43,7 @@ bool FreeTracker::is_marked(std::uint64_t free_number) {
 bool FreeTracker::has_finished(std::uint64_t free_number) {
   while (finished_ < free_number) {
     if (frees_at_watched_ <= finished_) {
+      if (!has_event(free_number) && is_quiet()) break;
       if (!is_marked(free_number)) return false;
       std::swap(watched_, latest_);
       frees_at_watched_ = frees_at_latest_;

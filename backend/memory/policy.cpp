@@ -1,6 +1,7 @@
 #include <cistern/policy.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <span>
@@ -87,6 +88,15 @@ void read_base(std::string_view text, PolicyRules& rules) {
   }
 }
 
+void set_warm_up(std::vector<WarmUpBlocks> tiers, PolicyRules& rules) {
+  std::erase_if(tiers, [](const WarmUpBlocks& tier) { return tier.count == 0; });
+  std::size_t blocks = 0;
+  for (const WarmUpBlocks& tier : tiers) blocks += tier.count;
+  require(blocks <= kMostWarmUpBlocks, "the warm-up has ", blocks, " blocks; the limit is ",
+          kMostWarmUpBlocks);
+  rules.warm_up = std::move(tiers);
+}
+
 void read_keep(std::string_view text, PolicyRules& rules) {
   require(!rules.synchronous, "sync has no driver pool, so +keep does not apply; use driver");
   rules.keep_share.reset();
@@ -99,10 +109,21 @@ void read_keep(std::string_view text, PolicyRules& rules) {
   rules.keep_share = *percent / 100;
 }
 
+void read_warm(std::string_view text, PolicyRules& rules) {
+  const auto scale = read_decimal(text);
+  require(scale && *scale <= 1000, "+warm takes a number from 0 to 1000, not ", quote(text));
+  for (WarmUpBlocks& blocks : rules.warm_up) {
+    blocks.count = std::llround(static_cast<double>(blocks.count) * *scale);
+  }
+  set_warm_up(rules.warm_up, rules);
+}
+
 void read_setting(std::string_view text, PolicyRules& rules) {
   if (text == "uncached") {
     rules.cached = false;
     rules.lean = false;
+  } else if (consume(text, "warm=")) {
+    read_warm(text, rules);
   } else if (consume(text, "keep=")) {
     read_keep(text, rules);
   } else if (consume(text, "cap=")) {
@@ -146,17 +167,12 @@ void set_tiers(std::vector<WarmUpBlocks> tiers, PolicyRules& rules) {
           kMostTiers);
   std::sort(tiers.begin(), tiers.end(), [](auto& a, auto& b) { return a.bytes < b.bytes; });
   std::vector<std::size_t> sizes;
-  std::size_t blocks = 0;
-  rules.warm_up.clear();
   for (const WarmUpBlocks& tier : tiers) {
     require(sizes.empty() || sizes.back() != tier.bytes, "the tier of ", format_size(tier.bytes),
             " is listed twice");
     sizes.push_back(tier.bytes);
-    blocks += tier.count;
-    if (tier.count > 0) rules.warm_up.push_back(tier);
   }
-  require(blocks <= kMostWarmUpBlocks, "the warm-up has ", blocks, " blocks; the limit is ",
-          kMostWarmUpBlocks);
+  set_warm_up(std::move(tiers), rules);
   rules.classes.ascending_tiers = std::move(sizes);
 }
 

@@ -69,8 +69,9 @@ inline constexpr std::array<PolicyForm, 9> kPolicyForms{{
     {"FILE.json", "a policy file, such as 'cistern tune' writes"},
 }};
 
-inline constexpr std::array<PolicyForm, 6> kSettingForms{{
+inline constexpr std::array<PolicyForm, 7> kSettingForms{{
     {"+uncached", "round and warm, but pass every call to the driver's pool"},
+    {"+warm=SCALE", "multiply the warm-up counts, as in 0, 0.5 or 2"},
     {"+keep=SIZE|PERCENT%", "the release threshold of the driver's pool"},
     {"+cap=SIZE", "never hold more than this"},
     {"+idle=TIME|off", "give back blocks that lie unused this long, as in 30s, 500ms or 2m"},

@@ -36,8 +36,7 @@ Stream Pool::create_stream(const std::string& name) {
 }
 
 Stream Pool::adopt(NativeStream stream) {
-  static_cast<void>(Access::state(*this).caches().lease(stream.handle));  // refuses another GPU's
-  return Stream(detail::share<PoolStream>(state_, stream));
+  return Stream(detail::share<PoolStream>(Access::shared_state(*this), stream));
 }
 
 void* Pool::allocate(std::size_t bytes, Stream& stream) {

@@ -56,6 +56,7 @@ Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
 }
 
 Block& PoolCore::take_slowly(const Need& need, const Place& place) {
+  settle();
   Block* block = nullptr;
   if (need.cached) block = reclaimer_.take_ready(place, need.preferred);
   if (need.cached && block == nullptr && need.acceptable.most > need.preferred.most) {
@@ -76,25 +77,32 @@ Block& PoolCore::allocate(std::size_t bytes, const Place& place, Holder holder) 
     hand_out(*block, need, holder);
     meter_.charge(place.cache, usage_of(*block));
   }
-  if (setup_.recorder)
+  if (setup_.recorder) {
     block->trace_number = setup_.recorder->note_allocation(place.stream_id, bytes);
-  if (rules_.check) {
-    try {
-      OverrunGuard::arm(*block, {device_.get(), place.stream});
-    } catch (...) {
-      quietly([&] { free(*block, place); });
-      throw;
-    }
   }
+  if (rules_.check) arm(*block, place);
   return *block;
+}
+
+void PoolCore::arm(Block& block, const Place& place) {
+  try {
+    // Not as part of a graph, which may never run.
+    const Place& writer = place.capture_id == 0 ? place : caches_.spare();
+    OverrunGuard::arm(block, {device_.get(), writer.stream});
+    if (place.capture_id != 0) return spare_stream_.synchronize();
+    const std::scoped_lock lock(place.cache.mutex);
+    place.order_behind(block);
+    place.publish_order();
+  } catch (...) {
+    block.guarded = false;
+    quietly([&] { free(block, place); });
+    throw;
+  }
 }
 
 // The cache is locked.
 void PoolCore::shelve(Block& block, StreamCache& cache) {
-  if (block.pinned()) {
-    block.holder.store(Holder::kGraph, std::memory_order_relaxed);
-    return cache.parked.push_back(&block);
-  }
+  if (block.must_park()) return park(block, cache);
   block.allocated_in.reset();
   block.freed_in.reset();
   block.holder.store(Holder::kCache, std::memory_order_relaxed);
@@ -107,7 +115,7 @@ void PoolCore::release(Block& block, const Place& place) {
   if (place.capture_id != 0) return release_in_graph(block, place);
   std::unique_lock lock(place.cache.mutex);
   place.cache.credit += usage_of(block);
-  if (!block.cacheable && !block.pinned()) {
+  if (!block.cacheable && !block.unscrubbed && !block.pinned()) {
     lock.unlock();
     return supply_.give_back(block, place.stream);
   }
@@ -116,21 +124,22 @@ void PoolCore::release(Block& block, const Place& place) {
   place.publish_order();
 }
 
-void PoolCore::prepare_for_reuse(Block& block, const Place& place) {
-  const DeviceStream stream{device_.get(), place.stream};
-  // A graph writes its guards only when it runs, which it may never have done.
-  if (std::exchange(block.guarded, false) && place.capture_id == 0 && !block.allocated_in) {
-    guard_.inspect(block, stream);
-  }
-  if (rules_.wipe && place.capture_id != kBrokenCapture) stream.fill(block.address, 0, block.bytes);
+void PoolCore::scrub(Block& block, StreamHandle handle) {
+  const DeviceStream stream{device_.get(), handle};
+  if (std::exchange(block.guarded, false)) guard_.inspect(block, stream);
+  if (rules_.wipe) stream.fill(block.address, 0, block.bytes);
+  block.unscrubbed = false;
 }
 
 void PoolCore::free(Block& block, const Place& place) {
   const CallTimer timer(setup_.measure_time, place.cache);
-  if (setup_.recorder)
+  if (setup_.recorder) {
     setup_.recorder->note(TraceEvent::kFree, place.stream_id, block.trace_number);
+  }
+  block.unscrubbed = rules_.check || rules_.wipe;
   try {
-    if (rules_.check || rules_.wipe) prepare_for_reuse(block, place);
+    // What a graph uses is scrubbed when the graph is gone: a replay may read or write it again.
+    if (block.unscrubbed && place.capture_id == 0 && !block.pinned()) scrub(block, place.stream);
   } catch (...) {
     release(block, place);
     throw;
@@ -141,34 +150,16 @@ void PoolCore::free(Block& block, const Place& place) {
 // The block goes home with the free number that it was allocated under: the caller's promise does
 // not cover the work of the block's previous owner, which that stream may still be running.
 void PoolCore::free_idle(Block& block) {
-  const Place& spare = caches_.spare();
   StreamCache& home = *block.home;
   const CallTimer timer(setup_.measure_time, home);
   if (setup_.recorder) setup_.recorder->note(TraceEvent::kFreeIdle, 0, block.trace_number);
-  const auto send_home = [&] {
-    std::unique_lock lock(home.mutex);
-    home.credit += usage_of(block);
-    if (block.cacheable || block.pinned()) return shelve(block, home);
-    lock.unlock();
-    supply_.give_back(block, spare.stream);
-  };
-  if (!rules_.check && !rules_.wipe) return send_home();
-
-  // Not on the spare stream, which must never wait.
-  try {
-    const OwnedStream stream(*device_, "cistern check");
-    std::unique_lock lock(home.mutex);
-    const bool ordered = home.frees.hold_up(stream.handle, block.free_number);
-    lock.unlock();
-    if (ordered) prepare_for_reuse(block, {home, stream.handle, 0, 0, false});
-    stream.synchronize();
-  } catch (...) {
-    block.holder = Holder::kGraph;  // a wipe may be pending, so it is never reused
+  block.unscrubbed = rules_.check || rules_.wipe;
+  {
     const std::scoped_lock lock(home.mutex);
     home.credit += usage_of(block);
-    throw;
+    shelve(block, home);
   }
-  send_home();
+  settle();
 }
 
 void PoolCore::synchronize(const Place& place) {

@@ -63,7 +63,8 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   Block* take_own(const Need& need, const Place& place, Holder holder);
   Block& take_slowly(const Need& need, const Place& place);
   void release(Block& block, const Place& place);
-  void prepare_for_reuse(Block& block, const Place& place);
+  void arm(Block& block, const Place& place);
+  void scrub(Block& block, StreamHandle handle);
   void shelve(Block& block, StreamCache& cache);
 
   // pool_growth.cpp
@@ -77,7 +78,15 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   Block& take_for_graph(const Need& need, const Place& place);
   void release_in_graph(Block& block, const Place& place);
   std::shared_ptr<Graph> graph_of(const Place& place);
+
+  // pool_parking.cpp
+  void park(Block& block, StreamCache& cache);
+  // Unparks the blocks that can be, if there may be any. Waits for none of the callers' work.
+  void settle() {
+    if (may_unpark_.load(std::memory_order_relaxed)) unpark();
+  }
   void unpark();
+  Block* take_parked(StreamCache& cache);
 
   // pool_upkeep.cpp
   void warm_up();
@@ -105,6 +114,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   // The clocks of `Age`. Every free reads them, and they rarely change.
   alignas(64) std::atomic<std::uint64_t> misses_ = 0;
   std::atomic<std::int64_t> milliseconds_ = 0;
+  std::atomic<bool> may_unpark_ = false;  // a block is parked that no graph pins
 
   std::atomic<std::size_t> warm_up_bytes_ = 0;
   std::atomic<bool> closing_ = false;

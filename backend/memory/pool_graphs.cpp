@@ -7,8 +7,8 @@ namespace cistern::detail {
 
 std::shared_ptr<Graph> PoolCore::graph_of(const Place& place) {
   const std::scoped_lock lock(graphs_mutex_);
-  if (const auto found = graphs_.find(place.capture_id); found != graphs_.end())
-    return found->second;
+  const auto found = graphs_.find(place.capture_id);
+  if (found != graphs_.end()) return found->second;
   auto graph = std::make_shared<Graph>();
   device_->after_graph(place.stream, [pool = shared_from_this(), graph, id = place.capture_id] {
     graph->gone = true;
@@ -24,7 +24,8 @@ std::shared_ptr<Graph> PoolCore::graph_of(const Place& place) {
 Block& PoolCore::take_for_graph(const Need& need, const Place& place) {
   const std::shared_ptr<Graph> graph = graph_of(place);
   // Within a capture a caller's stream is known only by its handle, which proves no order.
-  if (!place.callers) {
+  // A guard is written once, so it serves one request.
+  if (!place.callers && !rules_.check) {
     const std::scoped_lock lock(place.cache.mutex);
     auto& parked = place.cache.parked;
     const auto reusable = std::ranges::find_if(parked, [&](const Block* block) {
@@ -70,14 +71,6 @@ void PoolCore::release_in_graph(Block& block, const Place& place) {
   block.freed_in = graph;
   shelve(block, place.cache);
   if (failure) std::rethrow_exception(failure);
-}
-
-void PoolCore::unpark() {
-  caches_.scan([&](StreamCache& cache) {
-    for (Block* const block : std::exchange(cache.parked, {})) shelve(*block, cache);
-    return false;
-  });
-  if (!rules_.cached) reclaimer_.shed_older(caches_.spare());
 }
 
 }  // namespace cistern::detail

@@ -102,7 +102,6 @@ Block& PoolCore::grow(const Need& need, const Place& place) {
   // The driver's allocation, or the wait, is itself part of this stream's work.
   const std::scoped_lock lock(place.cache.mutex);
   place.order_behind(*block);
-  if (!rules_.cached) return *block;
   try {
     place.publish_order();
   } catch (...) {

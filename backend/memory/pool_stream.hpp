@@ -22,13 +22,21 @@ class PoolStream {
   }
   // A caller's.
   PoolStream(std::shared_ptr<PoolCore> pool, NativeStream stream)
-      : pool_(std::move(pool)), handle_(stream.handle) {}
+      : pool_(std::move(pool)), handle_(stream.handle) {
+    const Lease place = pool_->caches().lease(handle_);
+    // Another thread cannot safely record an event on a default stream, and a stream in a capture
+    // cannot be identified. Each call looks those up afresh.
+    if (is_default_stream(handle_) || place.capture_id != 0) return;
+    CacheSet::adopt(place);
+    id_ = place.stream_id;
+    cache_ = &place.cache;
+  }
   PoolStream(const PoolStream&) = delete;
   PoolStream& operator=(const PoolStream&) = delete;
   ~PoolStream() {
     if (cache_ == nullptr) return;
     CacheSet::close_own(*cache_);
-    quietly([&] { pool_->trace(TraceEvent::kStreamDestroy, id_); });
+    if (owned_) quietly([&] { pool_->trace(TraceEvent::kStreamDestroy, id_); });
   }
 
   // Returns action(place).
@@ -44,8 +52,19 @@ class PoolStream {
 
   // From now on the stream may be captured at any time.
   [[nodiscard]] StreamHandle expose() const {
-    if (cache_ != nullptr) cache_->frees.may_capture = true;
+    if (cache_ != nullptr && !cache_->frees.may_capture) {
+      const std::scoped_lock lock(cache_->mutex);
+      cache_->frees.may_capture = true;
+    }
     return handle_;
+  }
+
+  // Makes later work on `waiter` wait for this stream's work so far.
+  void hold_up(StreamHandle waiter) const {
+    const std::scoped_lock lock(join_mutex_);
+    if (!join_) join_ = pool_->device().create_event();
+    join_->record(handle_);
+    join_->hold_up(waiter);
   }
 
  private:
@@ -59,6 +78,8 @@ class PoolStream {
   StreamHandle handle_;
   std::uint64_t id_ = 0;
   StreamCache* cache_ = nullptr;
+  mutable std::mutex join_mutex_;
+  mutable std::unique_ptr<DeviceEvent> join_;
 };
 
 }  // namespace cistern::detail

@@ -15,6 +15,7 @@ using std::chrono::milliseconds;
 constexpr double kWarmUpShareOfFree = 0.8;  // keys and other libraries need room too
 constexpr milliseconds kStatisticsInterval{1000};
 constexpr milliseconds kTraceInterval{100};
+constexpr std::chrono::microseconds kEventLatency{200};
 constexpr int kSweepsPerIdleLimit = 4;
 
 std::string environment(const char* name) {
@@ -138,13 +139,21 @@ void PoolCore::warm_up() {
 }
 
 void PoolCore::give_back_idle() {
+  settle();
   if (!reclaimer_.shed_older(caches_.spare(), milliseconds_ - rules_.idle_limit->count())) return;
   spare_stream_.synchronize();
   supply_.heap().trim();
 }
 
 void PoolCore::trim() {
+  settle();
   reclaimer_.shed_older(caches_.spare());
+  // That may have recorded the first event after a block's free, even on a stream with no work.
+  if (supply_.held() > meter_.live().rounded) {
+    std::this_thread::sleep_for(kEventLatency);
+    settle();
+    reclaimer_.shed_older(caches_.spare());
+  }
   spare_stream_.synchronize();
   supply_.heap().trim();
 }
@@ -155,7 +164,10 @@ void PoolCore::give_back_everything() {
   const std::vector<Block*> rest = supply_.table().blocks();
   if (rest.empty()) return;
   device_->synchronize_all();
-  for (Block* const block : rest) supply_.give_back(*block, spare_stream_.handle);
+  for (Block* const block : rest) {
+    if (rules_.wipe) spare_stream_.fill(block->address, 0, block->bytes);
+    supply_.give_back(*block, spare_stream_.handle);
+  }
 }
 
 PoolStatistics PoolCore::statistics() {

@@ -37,14 +37,17 @@ void Stream::synchronize() {
 void Stream::wait(Stream& other) {
   const PoolStream& waiter = Access::state(*this);
   const PoolStream& awaited = Access::state(other);
-  detail::require(device().is_host() == other.device().is_host(), "a stream of device ",
-                  device().to_string(), " cannot wait for one of device ",
-                  other.device().to_string());
+  const detail::StreamHandle handle = waiter.device_stream().handle;
+  if (device() != other.device()) {
+    // A default stream's handle would name the other GPU's.
+    detail::require(
+        !device().is_host() && !other.device().is_host() && !detail::is_default_stream(handle),
+        detail::is_default_stream(handle) ? "a default" : "a", " stream of device ",
+        device().to_string(), " cannot wait for one of device ", other.device().to_string());
+  }
   // Waiting for a captured stream joins its capture.
   if (awaited.capturing()) static_cast<void>(waiter.expose());
-  const auto event = awaited.pool().device().create_event();
-  event->record(awaited.device_stream().handle);
-  event->hold_up(waiter.device_stream().handle);
+  awaited.hold_up(handle);
 }
 
 DeviceId Stream::device() const { return Access::state(*this).pool().device().info().id; }

@@ -18,7 +18,7 @@ struct alignas(64) StreamCache {
   ShortMutex mutex;  // guards the next four
   FreeTracker frees;
   IdleBins idle;
-  std::vector<Block*> parked;  // freed, but pinned by a graph
+  std::vector<Block*> parked;  // freed, but not fit for reuse yet: see Block::must_park
   // Bytes freed here that the pool's total still counts as live. Allocating against them keeps the
   // total, and so its peak, off the fast path.
   Usage credit;
@@ -40,7 +40,7 @@ struct Place {
   StreamHandle stream;
   std::uint64_t capture_id;
   std::uint64_t stream_id;  // 0 for a caller's stream in a capture, which cannot be asked
-  bool callers;
+  bool callers;             // and not adopted
 
   // Puts the block behind the stream's work so far. The cache must be locked.
   void order_behind(Block& block) const {
@@ -49,7 +49,7 @@ struct Place {
   }
   // Lets others find out when that work has finished. A caller's stream may be gone when they ask.
   void publish_order() const {
-    if (callers && capture_id == 0) cache.frees.mark(stream);
+    if (capture_id == 0 && !cache.frees.attached()) cache.frees.mark(stream);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "backend/support/process.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <condition_variable>
 #include <cstdlib>
@@ -50,6 +51,19 @@ void watch_process() {
 }
 
 void watch_exit_again() { std::atexit(handle_exit); }
+
+void hold_exit_handlers() {
+  struct Waiter {
+    ~Waiter() {
+      if (must_leak()) return;
+      ExitState& state = exit_state();
+      std::unique_lock lock(state.mutex);
+      state.idle.wait(lock, [&] { return state.delays == 0; });
+    }
+  };
+  if (gettid() != getpid()) return;
+  thread_local const Waiter waiter;  // exit destroys these first
+}
 
 void refuse_forked_child() {
   throw Error(

@@ -13,6 +13,9 @@ namespace cistern::detail {
 void watch_process();
 // Exit handlers run newest first. Call this once CUDA has started, to get in ahead of its own.
 void watch_exit_again();
+// Work that starts CUDA in the background registers handlers that no call can get in ahead of.
+// After this, the main thread's exit waits for every `ExitDelay` before it runs any handler.
+void hold_exit_handlers();
 
 extern std::atomic<bool> process_forked;
 extern std::atomic<bool> process_exiting;

@@ -15,16 +15,22 @@ namespace {
 
 constexpr int kOldestCapability = 80;
 
+bool is_done(CUresult status) {
+  if (status == CUDA_ERROR_NOT_READY) return false;
+  check(status, "ask whether work has finished");
+  return true;
+}
+
 class CudaEvent final : public DeviceEvent {
  public:
   explicit CudaEvent(int ordinal) : ordinal_(ordinal) {
-    const CurrentDevice current(ordinal_);
+    const SideCall call(ordinal_);
     check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "create an event");
   }
 
   ~CudaEvent() override {
     quietly([&] {
-      const CurrentDevice current(ordinal_);
+      const SideCall call(ordinal_);
       check(cudaEventDestroy(event_), "destroy an event");
     });
   }
@@ -36,10 +42,7 @@ class CudaEvent final : public DeviceEvent {
 
   bool finished() override {
     const SideCall call(ordinal_);
-    const cudaError_t status = cudaEventQuery(event_);
-    if (status == cudaErrorNotReady) return false;
-    check(status, "query an event");
-    return true;
+    return is_done(driver().query_event(event_));
   }
 
   void hold_up(StreamHandle stream) override {
@@ -71,12 +74,14 @@ CaptureInfo capture_info(StreamHandle stream) {
 // CUDA calls this on a thread of its own, from which CUDA may not be called.
 void on_graph_gone(void* argument) {
   if (must_leak()) return;
-  std::thread([action = static_cast<std::function<void()>*>(argument)] {
-    const ExitDelay delay;
-    if (delay.too_late()) return;
-    quietly(*action);
-    delete action;
-  }).detach();
+  quietly([&] {
+    std::thread([action = static_cast<std::function<void()>*>(argument)] {
+      const ExitDelay delay;
+      if (delay.too_late()) return;
+      quietly(*action);
+      delete action;
+    }).detach();
+  });
 }
 
 class CudaDevice final : public Device {
@@ -116,6 +121,11 @@ class CudaDevice final : public Device {
   void synchronize_all() override {
     const SideCall call(ordinal_);
     check(cudaDeviceSynchronize(), "finish the GPU's work");
+  }
+
+  bool is_idle(StreamHandle stream) override {
+    const SideCall call(ordinal_);
+    return is_done(driver().query_stream(native(stream)));
   }
 
   std::uint64_t stream_id(StreamHandle stream) override {
@@ -211,6 +221,7 @@ GpuSurvey survey_gpus() {
     cudaDriverGetVersion(&driver);
     return {{}, driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
   }
+  watch_exit_again();
   GpuSurvey survey{{}, "CUDA finds no GPU"};
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     cudaDeviceProp properties{};

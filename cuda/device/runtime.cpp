@@ -51,6 +51,8 @@ Driver load_driver() {
   find(found.stream_id, "cuStreamGetId");
   find(found.stream_is_capturing, "cuStreamIsCapturing");
   find(found.record_event, "cuEventRecord");
+  find(found.query_event, "cuEventQuery");
+  find(found.query_stream, "cuStreamQuery");
   return found;
 }
 

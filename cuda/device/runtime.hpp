@@ -26,6 +26,8 @@ struct Driver {
   decltype(&cuStreamGetId) stream_id;
   decltype(&cuStreamIsCapturing) stream_is_capturing;
   decltype(&cuEventRecord) record_event;
+  decltype(&cuEventQuery) query_event;
+  decltype(&cuStreamQuery) query_stream;
 };
 
 const Driver& driver();

@@ -34,7 +34,8 @@ class Pool {
 
   /// `name` labels the stream in a profiler.
   [[nodiscard]] Stream create_stream(const std::string& name = "cistern");
-  /// A `Stream` for one of the caller's, which must outlive it and its buffers.
+  /// A `Stream` for one of the caller's, which must outlive it and its buffers. That promise
+  /// saves the event that each free on a bare `NativeStream` records.
   [[nodiscard]] Stream adopt(NativeStream stream);
 
   /// Like cudaMallocAsync. The block is aligned to 256 bytes; 0 bytes give null.

@@ -68,7 +68,7 @@ TEST_P(Pools, WithoutACacheEveryRequestMissesAndNothingIsHeld) {
   }
 }
 
-TEST_P(Pools, ABlockMovesToAnotherStreamOnlyAfterItsWorkHasFinished) {
+TEST_P(Pools, ABlockLeavesAStalledStreamOnlyAfterItsWorkHasFinished) {
   Pool pool = make("exact");
   Stream busy = pool.create_stream();
   Stream other = pool.create_stream();

@@ -18,6 +18,7 @@ class ForwardingDevice : public detail::Device {
   void destroy_stream(Handle stream) noexcept override { inner_->destroy_stream(stream); }
   void synchronize(Handle stream) override { inner_->synchronize(stream); }
   void synchronize_all() override { inner_->synchronize_all(); }
+  bool is_idle(Handle stream) override { return inner_->is_idle(stream); }
   std::uint64_t stream_id(Handle stream) override { return inner_->stream_id(stream); }
   bool owns(Handle stream) override { return inner_->owns(stream); }
   std::uint64_t capture_id(Handle stream) override { return inner_->capture_id(stream); }

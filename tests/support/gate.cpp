@@ -8,16 +8,20 @@
 
 namespace cistern::test {
 
+constexpr std::chrono::seconds kPatience{5};  // so that a test fails instead of hanging
+
 Gate::Gate(Stream& stream) {
   std::shared_future<void> opened = promise_->get_future();
   if (stream.device().is_host()) {
-    detail::host_queue(detail::device_stream(stream).handle).submit([opened] { opened.wait(); });
+    detail::host_queue(detail::device_stream(stream).handle).submit([opened] {
+      opened.wait_for(kPatience);
+    });
     return;
   }
 #ifdef CISTERN_WITH_CUDA
   using Future = std::shared_future<void>;
   const auto wait = [](void* future) {
-    std::unique_ptr<Future>(static_cast<Future*>(future))->wait();
+    std::unique_ptr<Future>(static_cast<Future*>(future))->wait_for(kPatience);
   };
   detail::check(cudaLaunchHostFunc(detail::native(detail::device_stream(stream).handle), wait,
                                    new Future(opened)),
