@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "backend/support/text.hpp"
 
@@ -12,6 +13,15 @@ namespace {
 // Neither is 0 or 255, the likeliest stray bytes. As a double the junk is huge, as an index absurd.
 constexpr std::uint8_t kJunk = 0x7b;
 constexpr std::uint8_t kPattern = 0xc5;
+
+using Guard = std::array<std::uint8_t, OverrunGuard::kBytes>;
+
+void keep_for_ever(std::unique_ptr<Guard> guard) {
+  static auto& mutex = *new std::mutex;
+  static auto& kept = *new std::vector<std::unique_ptr<Guard>>;
+  const std::scoped_lock lock(mutex);
+  kept.push_back(std::move(guard));
+}
 
 std::byte* end_of(const Block& block) {
   return static_cast<std::byte*>(block.address) + block.requested.load();
@@ -27,12 +37,12 @@ void OverrunGuard::arm(Block& block, DeviceStream stream) {
 
 void OverrunGuard::inspect(Block& block, DeviceStream stream) {
   // If the wait fails the copy may still run, so its target has to outlive this call.
-  auto seen = std::make_unique<std::array<std::uint8_t, kBytes>>();
+  auto seen = std::make_unique<Guard>();
   stream.copy_to_host(seen->data(), end_of(block), kBytes);
   try {
     stream.synchronize();
   } catch (...) {
-    static_cast<void>(seen.release());
+    keep_for_ever(std::move(seen));
     throw;
   }
   const auto changed = std::ranges::find_if(*seen, [](auto byte) { return byte != kPattern; });
