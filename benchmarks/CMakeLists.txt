@@ -37,3 +37,12 @@ if(CISTERN_HAS_CUDA)
   target_compile_definitions(pool_benchmark PRIVATE CISTERN_WITH_CUDA)
   target_link_libraries(pool_benchmark PRIVATE CUDA::cudart_static)
 endif()
+
+add_executable(integer_benchmark integer_benchmark.cpp)
+cistern_target_defaults(integer_benchmark)
+target_link_libraries(integer_benchmark PRIVATE cistern_benchmark_harness)
+if(CISTERN_BUILD_TESTS)
+  add_test(NAME integer_benchmark COMMAND integer_benchmark ${briefly} --batches=1
+    --benchmark_filter=classic_2_2/transfer)
+  set_tests_properties(integer_benchmark PROPERTIES LABELS benchmark)
+endif()

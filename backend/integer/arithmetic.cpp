@@ -144,7 +144,9 @@ Radix::Division Radix::divide(const Digits& dividend, const Digits& divisor, boo
 
   Digits significant = divisor;
   while (!significant.empty() && significant.back().high == 0) significant.pop_back();
-  if (significant.empty() || !is_constant(divisor)) return divide_unsigned(dividend, divisor);
+  if (significant.empty() || !std::ranges::all_of(divisor, &Block::is_constant)) {
+    return divide_unsigned(dividend, divisor);
+  }
 
   // With as many extra digits as the divisor has, its reciprocal gives the exact quotient.
   const std::size_t length = dividend.size();

@@ -8,7 +8,7 @@
 namespace cistern::detail {
 namespace {
 
-// Twelve divisions of 256 bits, or some thousands of additions of 64.
+// Room for several divisions of 256 bits, or thousands of additions of 64.
 constexpr std::size_t kMostNodes = std::size_t{1} << 21;
 
 int noise_level(const std::vector<Term>& terms) {

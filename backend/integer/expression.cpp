@@ -115,6 +115,10 @@ Digits build(Radix& radix, const ExpressionSteps& expression, const ExpressionSt
     return radix.resize(first, step.type.blocks(), type.is_signed());
   }
   if (step.operation == kSelect) return radix.select(first.front(), values[step.operands[1]], last);
+  if ((step.operation == kRotl || step.operation == kRotr) &&
+      expression.steps[step.operands.back()].kind == Kind::kConstant) {
+    return build(radix, step.operation, type, first, detail::constant_modulo(last, type.bits()));
+  }
   return build(radix, step.operation, type, first, last);
 }
 

@@ -31,6 +31,14 @@ Digits constant_digits(std::size_t number, std::size_t length) {
 
 }  // namespace
 
+Digits constant_modulo(const Digits& number, std::size_t modulus) {
+  std::size_t rest = 0;
+  for (auto digit = number.rbegin(); digit != number.rend(); ++digit) {
+    rest = (rest * kMessageModulus + digit->constant) % modulus;
+  }
+  return constant_digits(rest, number.size());
+}
+
 Digits Radix::digitwise(const Digits& left, const Digits& right,
                         const std::function<int(int, int)>& function) {
   Digits results;
@@ -124,13 +132,6 @@ Digits Radix::shift(Shift kind, Digits digits, Digits amount) {
   constexpr std::size_t kDigitsOfLargestWidth = 5;
   const std::size_t bits = 2 * digits.size();
   amount.resize(std::max(amount.size(), kDigitsOfLargestWidth));
-  if (rotates(kind) && is_constant(amount)) {
-    std::size_t turn = 0;
-    for (auto digit = amount.rbegin(); digit != amount.rend(); ++digit) {
-      turn = (turn * kMessageModulus + digit->constant) % bits;
-    }
-    amount = constant_digits(turn, amount.size());
-  }
 
   const Block sign = kind == Shift::kSignedRight ? is_negative(digits) : 0;
   const Block fill = circuit_.scale(sign, kLargestDigit);

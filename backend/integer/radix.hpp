@@ -32,7 +32,7 @@ class Radix {
   Digits select(const Block& flag, const Digits& if_set, const Digits& if_clear);
   Block is_negative(const Digits& digits);
   Digits resize(Digits digits, std::size_t length, bool is_signed);
-  // The amount has any length.
+  // The amount has any length. A rotation reads only the bits of it that can name a position.
   Digits shift(Shift kind, Digits digits, Digits amount);
 
  private:
@@ -48,11 +48,6 @@ class Radix {
   CarryMethod method_;
 };
 
-inline bool is_constant(const Digits& digits) {
-  for (const Block& digit : digits) {
-    if (!digit.is_constant()) return false;
-  }
-  return true;
-}
+Digits constant_modulo(const Digits& number, std::size_t modulus);
 
 }  // namespace cistern::detail

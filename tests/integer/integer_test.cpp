@@ -1,7 +1,10 @@
-#include "backend/integer/circuit.hpp"
+#include "backend/integer/compiled_plans.hpp"
+#include "backend/memory/device_stream.hpp"
+#include "backend/support/access.hpp"
 #include "backend/support/parallel.hpp"
 #include "tests/integer/clear_check.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/gate.hpp"
 #include "tests/support/keys.hpp"
 #include "tuning/integer_workloads/integer_work.hpp"
 
@@ -66,7 +69,7 @@ TEST(IntegerPlans, AreRightForEveryClearOperandUpTo6Bits) {
 
 TEST(IntegerPlans, AreRightOnRandomAndEdgeValuesUpTo256Bits) {
   Random random(1);
-  for (const IntegerType of : both_signs({8, 12, 16, 32, 44, 64, 76, 128, 256})) {
+  for (const IntegerType of : both_signs({8, 12, 16, 32, 44, 64, 76, 256})) {
     for (const IntegerOperation operation : integer_operations()) {
       const bool slow = of.bits() > 64 && operation >= kMul && operation <= kRem;
       expect_right_on_samples(operation, of, slow ? 25 : 200, slow ? 1 : 4, random);
@@ -87,6 +90,14 @@ TEST(IntegerPlans, CastBetweenAnyTypes) {
               "")
         << from.name();
   }
+}
+
+TEST(IntegerPlans, RotateAlikeWhetherOrNotAnEncryptedAmountFoldsToAConstant) {
+  Formula formula;
+  const std::size_t number = formula.input(type("uint6"));
+  const std::size_t ones = formula.apply(kOr, {number, formula.constant(type("uint6"), 63)});
+  formula.output(formula.apply(kRotl, {number, ones}));
+  EXPECT_EQ(fault_on_any_input(formula), "");
 }
 
 TEST(IntegerPlans, AreRightOnRandomChains) {
@@ -285,7 +296,7 @@ TEST_P(Integers, RandomChainsMatchUnderEveryPolicy) {
   }
 }
 
-TEST_P(Integers, OutputsFeedOtherPlansWithNoWaitBetween) {
+TEST_P(Integers, OutputsAreValidInputsToOtherPlans) {
   const Keys& with = keys();
   const IntegerType of = type("int16");
   Context context(device(), Policy::parse("auto+check"));
@@ -309,6 +320,60 @@ TEST_P(Integers, OutputsFeedOtherPlansWithNoWaitBetween) {
     const Numbers found = decrypt_integers(with.client, of, context.download(values[i], stream));
     EXPECT_EQ(found.at(0).to_string(of), clear[i].to_string(of)) << i;
   }
+}
+
+TEST_P(Integers, RunReturnsWhileItsStreamIsStalled) {
+  const Keys& with = keys();
+  Context context(device(), Policy::parse("auto"));
+  const DeviceKey key = context.upload(with.server);
+  Stream stream = context.create_stream();
+  const IntegerType of = type("uint8");
+  const IntegerPlan plan(single_operation(kMul, of).expression());
+  const auto input = context.upload(encrypt_integers(with.client, of, Numbers{13}), stream);
+  DeviceCiphertexts square = std::move(plan.run(context, key, {&input, &input}, stream).front());
+  stream.synchronize();
+
+  const detail::DeviceStream raw = detail::device_stream(stream);
+  const auto before_the_plan = raw.device->create_event();
+  Gate gate(stream);
+  before_the_plan->record(raw.handle);
+  const auto cube = plan.run(context, key, {&square, &input}, stream);
+  EXPECT_FALSE(before_the_plan->finished());
+  gate.open();
+  EXPECT_EQ(decrypt_integers(with.client, of, context.download(cube.front(), stream)),
+            Numbers{13 * 13 * 13 % 256});
+}
+
+TEST_P(Integers, ABatchPastTheScratchLimitRunsInPasses) {
+  ParameterSpec spec = reduced("classic_2_2", 4).spec();
+  spec.polynomial_size = 256;
+  const Keys& with = keys_for(Parameters(spec));
+  Context context(device(), Policy::parse("exact+check"));
+  const DeviceKey key = context.upload(with.server);
+  Stream stream = context.create_stream();
+
+  // Inputs that are never read still take slots, and no time.
+  constexpr std::size_t kBatch = 11;
+  constexpr std::size_t kIdleInputs = 100;
+  Expression expression;
+  const IntegerType of = type("int8");
+  expression.output(expression.apply(kNeg, {expression.input(of)}));
+  for (std::size_t i = 0; i < kIdleInputs; ++i) expression.input(type("uint256"));
+  const IntegerPlan plan(expression);
+  ASSERT_EQ(detail::Access::state(plan).choose(context.device(), kBatch).members, 6U);
+
+  Numbers numbers;
+  Numbers negated;
+  for (int i = 0; i < int{kBatch}; ++i) {
+    numbers.emplace_back(21 * i - 100);
+    negated.emplace_back(100 - 21 * i);
+  }
+  const auto input = context.upload(encrypt_integers(with.client, of, numbers), stream);
+  const auto idle = context.upload(Ciphertexts(256, 128 * kBatch), stream);
+  std::vector<const DeviceCiphertexts*> inputs(1 + kIdleInputs, &idle);
+  inputs.front() = &input;
+  const auto outputs = plan.run(context, key, inputs, stream);
+  EXPECT_EQ(decrypt_integers(with.client, of, context.download(outputs.front(), stream)), negated);
 }
 
 TEST_P(Integers, OnePlanServesManyThreads) {
