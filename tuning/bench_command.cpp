@@ -19,7 +19,7 @@ std::vector<Option> with_workload_options(std::vector<Option> options) {
   options.insert(
       options.end(),
       {{"params", "SET", "a parameter set (default: classic_2_2)"},
-       {"batch", "N", "the batch size of bootstrap, and the largest of mixed"},
+       {"batch", "N", "the batch size; for mixed and integers, the largest"},
        {"calls", "N", "calls in a round, for each thread"},
        {"threads", "N", "threads, each with a stream"},
        {"seed", "N", "chooses messages, tables, sizes and lifetimes, but not keys (default: 1)"}});
@@ -63,12 +63,14 @@ void require_no_earlier_trace(const std::string& path) {
 
 void run_bench(const Arguments& arguments, const Console& console) {
   const CommandLine line(
-      arguments, with_workload_options(
-                     {{"workload", "W",
-                       "see 'cistern info'; may be repeated (default: bootstrap and mixed)", true},
-                      PolicyList::option("sync, driver, tiered, pow2, auto, tuned"),
-                      {"rounds", "N", "rounds for each policy (default: 5)"},
-                      ResultWriter::option()}));
+      arguments,
+      with_workload_options({{"workload", "W",
+                              "see 'cistern info'; may be repeated (default: bootstrap, mixed, and "
+                              "on a GPU transfer)",
+                              true},
+                             PolicyList::option("sync, driver, tiered, pow2, auto, tuned"),
+                             {"rounds", "N", "rounds for each policy (default: 5)"},
+                             ResultWriter::option()}));
   if (line.wants_help()) {
     console.out << "Usage: cistern bench [OPTIONS]\n\n" << line.help();
     return;
@@ -79,8 +81,10 @@ void run_bench(const Arguments& arguments, const Console& console) {
   ResultWriter writer("bench", line);
   request.wants_traces = writer.has_report();
   request.device = announce_device(line, console);
-  if (request.workloads.empty())
+  if (request.workloads.empty()) {
     request.workloads = {find_workload("bootstrap"), find_workload("mixed")};
+    if (!request.device.is_host()) request.workloads.push_back(find_workload("transfer"));
+  }
   const Results results = compare_policies(request, policies, Progress(console));
   writer.write(results, console);
 }

@@ -89,10 +89,11 @@ class Bench : public DeviceTest<> {};
 CISTERN_TEST_ON_BOTH_DEVICES(Bench);
 
 TEST_P(Bench, ReportsFiguresThatAgreeWithEachOther) {
-  const Outcome outcome = run(
-      words("bench --policy driver --policy tiers:64K*40,1M*20 --policy pow2 --batch 3 --calls 4 "
-            "--threads 2 --rounds 2 --format json --device " +
-            device().to_string()));
+  const Outcome outcome =
+      run(words("bench --workload bootstrap --workload mixed "
+                "--policy driver --policy tiers:64K*40,1M*20 --policy pow2 --batch 3 --calls 4 "
+                "--threads 2 --rounds 2 --format json --device " +
+                device().to_string()));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const json report = json::parse(outcome.out);
   EXPECT_EQ(report["version"], 1);

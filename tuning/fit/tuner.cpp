@@ -13,6 +13,7 @@ constexpr std::array<double, 4> kLendFactors{4, 2, 8, 1.5};
 constexpr int kMostRegrowths = 6;
 constexpr std::size_t kLeastSavingOneIn = 2000;
 constexpr std::size_t kSpareOneIn = 50;
+constexpr std::size_t kSparesOfSmallPool = 256 * detail::kKiB;
 
 // Looks for the smallest inventory that misses nothing.
 class LeanSearch {
@@ -91,6 +92,12 @@ class LeanSearch {
   Judge& judge_;
   std::uint64_t effort_;
 };
+
+// A small pool gets a larger share, but stays near what the best cut holds without lending.
+std::size_t spare_bytes(std::size_t lean, std::size_t best_cut) {
+  return std::max(lean / kSpareOneIn,
+                  std::min(kSparesOfSmallPool, best_cut + best_cut / 20 - lean));
+}
 
 // No run repeats a recording exactly, and most calls are for small blocks, which cost little. So
 // from the smallest up, each class at most doubles, with at most half of what is left of `bytes`.
@@ -173,7 +180,8 @@ Policy tune(std::span<const Trace> traces, std::optional<std::size_t> budget,
 
   lean.budget = budget.value_or(SIZE_MAX);
   Candidate roomy = lean;
-  roomy.classes = with_spares(lean.classes, std::min(bytes / kSpareOneIn, lean.budget - bytes));
+  const std::size_t spares = spare_bytes(bytes, total_bytes(peaks.cheapest_classes()));
+  roomy.classes = with_spares(lean.classes, std::min(spares, lean.budget - bytes));
   // More blocks change who borrows which, and that can cause a miss.
   return (judge.simulate(roomy).misses == 0 ? roomy : lean).policy();
 }

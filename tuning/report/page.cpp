@@ -31,7 +31,8 @@ th, td { padding: 2px 12px; text-align: right; white-space: nowrap; border-botto
 th:first-child, td:first-child { text-align: left; padding-left: 0 }
 .plots { display: grid; gap: 20px 28px; margin-top: 16px;
          grid-template-columns: repeat(auto-fill, minmax(min(100%, 440px), 1fr)) }
-figure { margin: 0 } svg { display: block; width: 100% } text { font-size: 12px; fill: #39425a }
+figure { margin: 0 } svg { display: block; width: 100% }
+text { font-size: 12px; fill: #39425a; stroke: #fff; stroke-width: 3; paint-order: stroke }
 polyline { fill: none; stroke: var(--c); stroke-width: 2 } rect { fill: var(--c) }
 circle { fill: #fff; stroke: var(--c); stroke-width: 2 } circle.best { fill: var(--c) }
 .grid { --c: #e6e9ee; stroke-width: 1 } .axis { --c: #8a93a5; stroke-width: 1 }
