@@ -18,6 +18,7 @@ inline constexpr int kMaxNoiseLevel = 5;
 struct Term {
   std::uint32_t node;
   int weight;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 that it sees is the compiler's own
   friend auto operator<=>(const Term&, const Term&) = default;
 };
 

@@ -33,8 +33,8 @@ Digits constant_digits(std::size_t number, std::size_t length) {
 
 Digits constant_modulo(const Digits& number, std::size_t modulus) {
   std::size_t rest = 0;
-  for (auto digit = number.rbegin(); digit != number.rend(); ++digit) {
-    rest = (rest * kMessageModulus + digit->constant) % modulus;
+  for (std::size_t i = number.size(); i-- > 0;) {
+    rest = (rest * kMessageModulus + number[i].constant) % modulus;
   }
   return constant_digits(rest, number.size());
 }

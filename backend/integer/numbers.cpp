@@ -106,9 +106,9 @@ std::string ClearInteger::to_string(IntegerType type) const {
   std::string reversed;
   do {
     DoubleWord remainder = 0;
-    for (auto word = rest.words.rbegin(); word != rest.words.rend(); ++word) {
-      remainder = remainder << kWordBits | *word;
-      *word = static_cast<std::uint64_t>(remainder / 10);
+    for (std::size_t i = rest.words.size(); i-- > 0;) {
+      remainder = remainder << kWordBits | rest.words[i];
+      rest.words[i] = static_cast<std::uint64_t>(remainder / 10);
       remainder %= 10;
     }
     reversed.push_back(static_cast<char>('0' + remainder));

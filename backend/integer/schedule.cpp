@@ -17,6 +17,7 @@ struct Bootstrap {
   std::uint32_t height;  // the levels from this one to the last, at the least
   std::uint32_t first;
   std::uint32_t second;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 that it sees is the compiler's own
   friend auto operator<=>(const Bootstrap&, const Bootstrap&) = default;
 };
 

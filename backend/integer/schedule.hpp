@@ -18,6 +18,7 @@ struct Schedule {
     std::array<std::uint8_t, kPlaintextModulus> half_steps;
     // The largest argument. If it is below 8, the upper half may hold a second function.
     std::uint8_t degree;
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 that it sees is the compiler's own
     friend auto operator<=>(const Table&, const Table&) = default;
   };
 
