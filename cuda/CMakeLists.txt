@@ -5,11 +5,13 @@ target_sources(cistern_memory PRIVATE
 
 target_sources(cistern PRIVATE
   bootstrap/classic_bulk.cu
-  bootstrap/classic_latency.cu
+  bootstrap/classic_groups.cu
+  bootstrap/classic_pair.cu
+  bootstrap/classic_single.cu
   bootstrap/convert_key.cu
   bootstrap/general.cu
   bootstrap/multi_bit_bulk.cu
-  bootstrap/multi_bit_latency.cu
+  bootstrap/multi_bit_pair.cu
   cuda_kernels.cpp
   fft/device_twiddles.cpp
   keyswitch/general.cu

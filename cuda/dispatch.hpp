@@ -9,10 +9,14 @@
 // covers the shape and takes a batch that large. docs/performance.md has the measurements.
 namespace cistern::detail {
 
+inline constexpr double kAnyBatch = std::numeric_limits<double>::infinity();
+
 template <class Call>
 struct DispatchRow {
   const Variant<Call>* variant;
-  double largest_batch_per_multiprocessor = std::numeric_limits<double>::infinity();
+  double largest_batch_per_multiprocessor = kAnyBatch;
+  // If not 0, the variant takes only whole waves of this size, and the rest is dispatched anew.
+  unsigned wave_per_multiprocessor = 0;
 };
 
 inline constexpr auto kKeyswitchDispatch = std::to_array<DispatchRow<KeyswitchCall>>({
@@ -23,10 +27,15 @@ inline constexpr auto kKeyswitchDispatch = std::to_array<DispatchRow<KeyswitchCa
 });
 
 inline constexpr auto kBootstrapDispatch = std::to_array<DispatchRow<BootstrapCall>>({
-    {&kClassicLatency, 3},
-    {&kClassicBulk},
-    {&kMultiBitLatency, 3},
-    {&kMultiBitBulk},
+    {&kClassicPair, 0.5},
+    {&kClassicSingle, 3},
+    {&kClassicBulk, kAnyBatch, 4},
+    {&kClassicWarps},
+    {&kClassicBlocks},
+    {&kMultiBitPair, 1},
+    {&kMultiBitBulk2, 2},
+    {&kMultiBitBulk3, 3},
+    {&kMultiBitBulk4, kAnyBatch, 4},
     {&kGeneralBootstrap},
 });
 

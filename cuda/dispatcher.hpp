@@ -21,7 +21,7 @@ class Dispatcher {
 
   [[nodiscard]] std::vector<std::string> names(const decltype(Call::shape)& shape) const {
     std::vector<std::string> names;
-    for (const auto& [variant, largest] : rows_) {
+    for (const auto& [variant, largest, wave] : rows_) {
       if (variant->covers(shape) && std::count(names.begin(), names.end(), variant->name) == 0) {
         names.emplace_back(variant->name);
       }
@@ -30,10 +30,18 @@ class Dispatcher {
   }
 
   void run(const Call& call, std::string_view forced, const Gpu& gpu, Stream& stream) const {
-    for (const auto& [variant, largest] : rows_) {
+    for (const auto& [variant, largest, wave] : rows_) {
       const bool wanted =
           forced.empty() ? call.count <= largest * gpu.multiprocessors : variant->name == forced;
-      if (wanted && variant->covers(call.shape)) return variant->run(call, gpu, stream);
+      if (!wanted || !variant->covers(call.shape)) continue;
+      if constexpr (std::is_same_v<Call, BootstrapCall>) {
+        const std::uint32_t rest = wave > 0 ? call.count % (wave * gpu.multiprocessors) : 0;
+        if (forced.empty() && rest > 0 && rest < call.count) {
+          variant->run(call.slice(0, call.count - rest), gpu, stream);
+          return run(call.slice(call.count - rest, rest), forced, gpu, stream);
+        }
+      }
+      return variant->run(call, gpu, stream);
     }
     throw InvalidArgument(concat("kernel variant ", quote(forced), " cannot run this shape here; ",
                                  "valid variants: ", join(names(call.shape))));

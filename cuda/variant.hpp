@@ -35,9 +35,14 @@ extern const KeyswitchVariant kTensorKeyswitch64;
 extern const KeyswitchVariant kTensorKeyswitch128;
 
 extern const BootstrapVariant kGeneralBootstrap;
-extern const BootstrapVariant kClassicLatency;
+extern const BootstrapVariant kClassicPair;
+extern const BootstrapVariant kClassicSingle;
 extern const BootstrapVariant kClassicBulk;
-extern const BootstrapVariant kMultiBitLatency;
-extern const BootstrapVariant kMultiBitBulk;
+extern const BootstrapVariant kClassicWarps;
+extern const BootstrapVariant kClassicBlocks;
+extern const BootstrapVariant kMultiBitPair;
+extern const BootstrapVariant kMultiBitBulk2;
+extern const BootstrapVariant kMultiBitBulk3;
+extern const BootstrapVariant kMultiBitBulk4;
 
 }  // namespace cistern::detail

@@ -18,6 +18,10 @@ struct BatchView {
   [[nodiscard]] CISTERN_SHARED Word* at(std::size_t position, std::uint32_t dimension) const {
     return words + (indexes != nullptr ? indexes[position] : position) * (dimension + 1);
   }
+  [[nodiscard]] BatchView from(std::size_t position, std::uint32_t dimension) const {
+    return indexes != nullptr ? BatchView{words, indexes + position}
+                              : BatchView{at(position, dimension), nullptr};
+  }
 };
 
 // A weighted sum of ciphertexts, plus a constant.
@@ -95,6 +99,17 @@ struct BootstrapCall {
   // Function f is the sample at f * function_stride, and lands f * count ciphertexts further on.
   std::uint32_t functions;
   std::uint32_t function_stride;
+  std::uint32_t sliced_off = 0;  // positions of the whole batch that are not in this call
+
+  [[nodiscard]] BootstrapCall slice(std::uint32_t first, std::uint32_t length) const {
+    BootstrapCall part = *this;
+    part.inputs = inputs.from(first, shape.lwe_dimension);
+    part.outputs = outputs.from(first, shape.output_dimension());
+    if (table_indexes != nullptr) part.table_indexes += first;
+    part.count = length;
+    part.sliced_off += count - length;
+    return part;
+  }
 
   [[nodiscard]] CISTERN_SHARED const std::uint64_t* input(std::size_t position) const {
     return inputs.at(position, shape.lwe_dimension);
@@ -108,9 +123,10 @@ struct BootstrapCall {
                               std::uint64_t value) const {
     std::uint64_t* result = outputs.at(position, shape.output_dimension());
     for (std::uint32_t function = 0; function < functions; ++function) {
-      extract_coefficient(result + std::size_t{function} * count * (shape.output_dimension() + 1),
-                          shape.glwe_dimension, shape.polynomial_size, function * function_stride,
-                          part, index, value);
+      extract_coefficient(
+          result + std::size_t{function} * (count + sliced_off) * (shape.output_dimension() + 1),
+          shape.glwe_dimension, shape.polynomial_size, function * function_stride, part, index,
+          value);
     }
   }
 };

@@ -1,4 +1,236 @@
-#include "cuda/bootstrap/multi_bit_bulk.cuh"
+// The multi-bit bootstrap for larger batches: a block of 256 threads takes two to four ciphertexts,
+// so that each load of the key serves them all, and needs no scratch.
+//
+// For the transforms each ciphertext has a team of 64 threads (see fft/team_fft.cuh). Between them
+// thread t takes positions t + 256 i of every ciphertext: it sums the step's 16 terms there, and
+// multiplies the spectra in the teams' tiles by the sums.
+//
+// Two ciphertexts are too few to pay for a load of the key. So two such blocks form a cluster, in
+// which each takes half of the positions of all four, and the copy engine carries the other half of
+// each tile across and back.
+
+#include "backend/support/bytes.hpp"
+#include "cuda/bootstrap/monomials.cuh"
+#include "cuda/device/cluster.cuh"
+#include "cuda/variant.hpp"
+
 namespace cistern::detail {
-const BootstrapVariant kMultiBitBulk = multi_bit_bulk_variant<4, 0>("multi_bit_bulk");
+namespace {
+
+constexpr int kThreads = 256;
+constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
+constexpr int kCoefficients = 2 * kLine;
+
+constexpr std::uint32_t kRowBytes = sizeof(WideTile) / kLine;
+constexpr int kAhead = 4;  // terms whose key is on its way
+
+template <int kOwnCount, int kBlockCount>
+struct Sharing {
+  static constexpr int kOwn = kOwnCount;
+  static constexpr int kBlocks = kBlockCount;
+  static constexpr int kCiphertexts = kOwn * kBlocks;  // the block's own come first
+
+  static constexpr int kPositions = kTeamPoints / kBlocks;  // of a block
+
+  struct Shared {
+    WideTile tiles[kCiphertexts];
+    Monomials monomials;
+    LineTwiddles twiddles;
+    alignas(16) std::uint32_t exponents[kTerms][kCiphertexts];
+    CopyBarrier arrived;
+    CopyBarrier returned;
+  };
+};
+
+template <class Shape>
+CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
+                                     const Complex (&sums)[Shape::kCiphertexts][kEntries]) {
+  auto& shared = dynamic_shared<typename Shape::Shared>();
+  const int row = position / kLine;
+  if constexpr (Shape::kBlocks > 1) shared.arrived.wait(step);
+  CISTERN_UNROLL
+  for (int c = 0; c < Shape::kCiphertexts; ++c) {
+    Complex& mask_cell = shared.tiles[c].cell(row, position % kLine, 0);
+    Complex& body_cell = shared.tiles[c].cell(row, position % kLine, 1);
+    const Complex mask = mask_cell;
+    const Complex body = body_cell;
+    mask_cell = multiply_add(body, sums[c][2], multiply(mask, sums[c][0]));
+    body_cell = multiply_add(mask, sums[c][1], multiply(body, sums[c][3]));
+  }
+  if constexpr (Shape::kBlocks > 1) {
+    const int warp_row = __shfl_sync(kWholeWarp, row, 0);
+    CISTERN_UNROLL
+    for (int c = 0; c < Shape::kOwn; ++c) {
+      copy_to_partner(shared.tiles[c].cells[warp_row],
+                      shared.tiles[Shape::kOwn + c].cells[warp_row], kRowBytes, shared.returned);
+    }
+  }
 }
+
+// The part of a step that all threads do, between two block barriers. Teams reach them from
+// different places in the code.
+template <class Shape>
+CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
+  constexpr int kCiphertexts = Shape::kCiphertexts;
+  const auto& shared = dynamic_shared<typename Shape::Shared>();
+  int position = blockIdx.x % Shape::kBlocks * Shape::kPositions + threadIdx.x;
+  const int end = (blockIdx.x % Shape::kBlocks + 1) * Shape::kPositions;
+  key += position;
+  Complex ahead[kAhead][kEntries];
+  const auto fetch = [&](int term) {  // terms past the last are those of the next position
+    CISTERN_UNROLL
+    for (int i = 0; i < kEntries; ++i) {
+      const double2 value = __ldcg(reinterpret_cast<const double2*>(
+          key + term / kTerms * kThreads + (term % kTerms * kEntries + i) * kTeamPoints));
+      ahead[term % kAhead][i] = {value.x, value.y};
+    }
+  };
+  CISTERN_UNROLL
+  for (int term = 0; term < kAhead; ++term) fetch(term);
+
+  barrier_sync<kThreads>(0);
+  CISTERN_NO_UNROLL
+  for (; position < end; position += kThreads, key += kThreads) {
+    const std::uint32_t point = Monomials::point(position);
+    Complex sums[kCiphertexts][kEntries];
+    Complex monomials[2][kCiphertexts];
+    CISTERN_UNROLL
+    for (int term = 0; term < kTerms; ++term) {
+      CISTERN_UNROLL
+      for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
+        monomials[(term + 1) % 2][c] = shared.monomials(point, shared.exponents[term + 1][c]);
+      }
+      CISTERN_UNROLL
+      for (int i = 0; i < kEntries * kCiphertexts; ++i) {
+        const Complex value = ahead[term % kAhead][i / kCiphertexts];
+        Complex& sum = sums[i % kCiphertexts][i / kCiphertexts];
+        sum = term == 0 ? value : multiply_add(monomials[term % 2][i % kCiphertexts], value, sum);
+      }
+      if (term + kAhead < kTerms || position + kThreads < end) fetch(term + kAhead);
+    }
+    multiply_spectra<Shape>(step, position, sums);
+  }
+  barrier_sync<kThreads>(0);
+}
+
+// A team's two warps have half of its tile each. One sends its half, and the other makes ready.
+template <class Shape>
+CISTERN_DEVICE void send_half() {
+  auto& shared = dynamic_shared<typename Shape::Shared>();
+  const int warp = uniform_warp_number();
+  const int row = warp % 2 * (kLine / 2);
+  if (warp % 2 != blockIdx.x % 2) {
+    copy_to_partner(shared.tiles[Shape::kOwn + warp / 2].cells[row],
+                    shared.tiles[warp / 2].cells[row], kRowBytes * (kLine / 2), shared.arrived);
+  } else if (warp < 2 && elect_one()) {
+    shared.arrived.arrive_expecting(Shape::kOwn * sizeof(WideTile) / 2);
+    shared.returned.arrive_expecting(Shape::kOwn * sizeof(WideTile) / 2);
+  }
+}
+
+// The blocks share out the next step's key, and have it brought into L2.
+CISTERN_DEVICE void prefetch_share(const Complex* step_key) {
+  constexpr int kLinePoints = 128 / sizeof(Complex);
+  prefetch_to_l2(step_key + (blockIdx.x * kThreads + threadIdx.x) * kLinePoints % kStepPoints);
+}
+
+template <class Shape>
+CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& twiddles,
+                                 const LeadingTwiddles& leading) {
+  auto& shared = dynamic_shared<typename Shape::Shared>();
+  const Team<2> team{};
+  const std::uint32_t owner = blockIdx.x ^ (team.number / Shape::kOwn % Shape::kBlocks);
+  const std::uint32_t wanted = owner * Shape::kOwn + team.number % Shape::kOwn;
+  const std::uint32_t position = min(wanted, call.count - 1);
+  const std::uint64_t* group = call.input(position);
+  const std::uint64_t* const body = group + call.shape.lwe_dimension;
+  const auto* key = static_cast<const Complex*>(call.key);
+  shared.twiddles.fill(twiddles);
+  shared.monomials.fill(twiddles);
+  if constexpr (Shape::kBlocks > 1) {
+    if (threadIdx.x == 0) shared.arrived.initialise(1);
+    if (threadIdx.x == 0) shared.returned.initialise(1);
+    cluster_sync();
+  }
+  __syncthreads();
+
+  if (team.number >= Shape::kOwn && Shape::kOwn < 4) {
+    CISTERN_NO_UNROLL
+    for (std::uint32_t step = 0; group < body; ++step, group += kGroupSize, key += kStepPoints) {
+      if (group + kGroupSize < body) prefetch_share(key + kStepPoints);
+      if (team.member < kTerms && team.number < Shape::kCiphertexts) {
+        shared.exponents[team.member][team.number] = Monomials::exponent(group, team.member);
+      }
+      sum_and_multiply<Shape>(step, key);
+    }
+    if constexpr (Shape::kBlocks > 1)
+      cluster_sync();  // the last copies still read this block's tiles
+    return;
+  }
+
+  WideTile& tile = shared.tiles[team.number];
+  std::uint32_t own[kCoefficients];
+  load_table<kLine>(call, position, team.polynomial,
+                    team.line + ModulusSwitch(kTeamPolynomial)(*body), own);
+  const DigitMaker digits(call.shape.base_log, team.line);
+  CISTERN_NO_UNROLL
+  for (std::uint32_t step = 0; group < body; ++step, group += kGroupSize, key += kStepPoints) {
+    const std::uint32_t exponent = Monomials::exponent(group, team.member % kTerms);
+    if (group + kGroupSize < body) prefetch_share(key + kStepPoints);
+    Complex x[kLine];
+    CISTERN_UNROLL
+    for (int j = 0; j < kCoefficients; ++j) part(x, j) = digits.converted(own[j]);
+    first_forward_pass(x, leading);
+    tile.transpose<true>(team, x);
+    second_forward_pass(x, shared.twiddles, team.line);
+    tile.store_row(team, x);
+    if (team.member < kTerms) shared.exponents[team.member][team.number] = exponent;
+    if constexpr (Shape::kBlocks > 1) send_half<Shape>();
+
+    sum_and_multiply<Shape>(step, key);
+
+    if constexpr (Shape::kBlocks > 1) shared.returned.wait(step);
+    tile.load_row(team, x);
+    first_inverse_pass(x, leading);
+    tile.transpose<false>(team, x);
+    second_inverse_pass(x, shared.twiddles, team.line);
+    untwist(x, shared.monomials.table(), team.line);
+    CISTERN_UNROLL
+    for (int j = 0; j < kCoefficients; ++j) own[j] = NarrowTorus::from_product(part(x, j));
+  }
+
+  if constexpr (Shape::kBlocks > 1) cluster_sync();
+  if (wanted != position) return;
+  team.sync();
+  extract_through<kLine, Team<2>::kThreads>(call, position, team.polynomial, team.line, own,
+                                            reinterpret_cast<std::uint32_t*>(&tile) + team.member);
+}
+
+template <class Shape>
+__global__ void __launch_bounds__(kThreads, 1)
+    multi_bit_bulk(const __grid_constant__ BootstrapCall call, TwiddleView twiddles,
+                   const __grid_constant__ LeadingTwiddles leading) {
+  if constexpr (Shape::kBlocks == 1 || kIsHopper) blind_rotate<Shape>(call, twiddles, leading);
+}
+
+template <class Shape>
+constexpr BootstrapVariant variant(std::string_view name) {
+  constexpr std::size_t kBytes = sizeof(typename Shape::Shared);
+  return {name,
+          [] { return load_kernel(multi_bit_bulk<Shape>, kBytes, Shape::kBlocks > 1 ? 90 : 80); },
+          is_tuned_shape<kGroupSize>,
+          [](const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
+            const unsigned blocks =
+                divide_up<unsigned>(call.count, Shape::kCiphertexts) * Shape::kBlocks;
+            launch(multi_bit_bulk<Shape>, {blocks, kThreads, kBytes, Shape::kBlocks},
+                   device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
+          }};
+}
+
+}  // namespace
+
+const BootstrapVariant kMultiBitBulk2 = variant<Sharing<2, 2>>("multi_bit_bulk2");
+const BootstrapVariant kMultiBitBulk3 = variant<Sharing<3, 1>>("multi_bit_bulk3");
+const BootstrapVariant kMultiBitBulk4 = variant<Sharing<4, 1>>("multi_bit_bulk4");
+
+}  // namespace cistern::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/kernels/accumulator.hpp"
+#include "backend/kernels/calls.hpp"
 #include "cuda/fft/team_fft.cuh"
 
 // What the kernels for N = 2048, k = 1 and one level have in common.
@@ -8,9 +9,17 @@ namespace cistern::detail {
 
 using NarrowTorus = Accumulator<std::uint32_t>;
 
-inline bool is_tuned_shape(const BootstrapShape& shape, std::uint32_t group_size) {
+inline constexpr int kGgswPoints = 4 * kTeamPoints;
+
+template <std::uint32_t kGroup>
+bool is_tuned_shape(const BootstrapShape& shape) {
   return shape.polynomial_size == kTeamPolynomial && shape.glwe_dimension == 1 &&
-         shape.group_size == group_size && has_narrow_accumulator(shape);
+         shape.group_size == kGroup && has_narrow_accumulator(shape);
+}
+
+// Where a classic key has this position (see key_layout.hpp).
+CISTERN_DEVICE int classic_slot(int position) {
+  return position % kLine * kLine + position / kLine;
 }
 
 // NarrowTorus::digit for a thread whose coefficients all have the same parity.
@@ -51,6 +60,32 @@ CISTERN_DEVICE std::uint32_t word_at_byte(const void* accumulators, std::uint32_
 template <int kPoints>
 CISTERN_DEVICE double& part(Complex (&x)[kPoints], int coefficient) {
   return coefficient < kPoints ? x[coefficient].re : x[coefficient - kPoints].im;
+}
+
+// Coefficients first, first + kStride, ... of one polynomial of a position's table.
+template <int kStride, int kCount>
+CISTERN_DEVICE void load_table(const BootstrapCall& call, std::uint32_t position, int polynomial,
+                               std::uint32_t first, std::uint32_t (&own)[kCount]) {
+  const std::uint64_t* const table = call.table(position) + polynomial * kTeamPolynomial;
+  CISTERN_UNROLL
+  for (int j = 0; j < kCount; ++j) {
+    own[j] = NarrowTorus::from_torus(coefficient_at(table, kTeamPolynomial, first + kStride * j));
+  }
+}
+
+// Writes such coefficients to the results. They go through `words`, which are the thread's own and
+// kSpacing apart in shared memory, so that the loop over functions need not be unrolled.
+template <int kStride, int kSpacing, int kCount>
+CISTERN_DEVICE void extract_through(const BootstrapCall& call, std::uint32_t position,
+                                    int polynomial, std::uint32_t first,
+                                    const std::uint32_t (&own)[kCount], std::uint32_t* words) {
+  CISTERN_UNROLL
+  for (int j = 0; j < kCount; ++j) words[kSpacing * j] = own[j];
+  CISTERN_NO_UNROLL
+  for (int j = 0; j < kCount; ++j) {
+    call.extract(position, polynomial, first + kStride * j,
+                 NarrowTorus::to_torus(words[kSpacing * j]));
+  }
 }
 
 }  // namespace cistern::detail

@@ -21,6 +21,24 @@ CISTERN_DEVICE std::uint32_t shared_address(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
+// By a shuffle, so that the compiler knows it to be the same in every lane.
+CISTERN_DEVICE int uniform_warp_number() {
+  return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0);
+}
+
+// True in one lane of a warp. Unlike a test of the lane's number, it lets the compiler issue a bulk
+// copy directly. Needs sm_90, like the next.
+CISTERN_DEVICE bool elect_one() {
+  std::uint32_t elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected != 0;
+}
+
+CISTERN_DEVICE void bulk_prefetch(const void* global, std::uint32_t bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
+
 // A barrier in shared memory that counts arrivals and bytes copied. It is used over and over, one
 // phase after another. Call its functions only from code behind a guard for sm_90.
 class CopyBarrier {

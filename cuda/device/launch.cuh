@@ -10,6 +10,13 @@
 
 namespace cistern::detail {
 
+// Whether the code being compiled may use clusters, bulk copies and their barriers.
+#if __CUDA_ARCH__ >= 900
+inline constexpr bool kIsHopper = true;
+#else
+inline constexpr bool kIsHopper = false;
+#endif
+
 inline constexpr unsigned kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 
@@ -17,6 +24,10 @@ template <class Layout>
 CISTERN_DEVICE Layout& dynamic_shared() {
   extern __shared__ __align__(128) unsigned char dynamic_shared_memory[];
   return *reinterpret_cast<Layout*>(dynamic_shared_memory);
+}
+
+CISTERN_DEVICE void prefetch_to_l2(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
 // Loads a kernel now rather than at its first launch, and lets it use `shared_bytes` of dynamic
@@ -47,6 +58,9 @@ struct Grid {
   dim3 blocks;
   unsigned threads;
   std::size_t shared_bytes = 0;
+  unsigned cluster_blocks = 1;  // more needs sm_90
+  // A kernel of clusters may start before the one ahead of it has ended, if that one allows it.
+  bool early = false;
 };
 
 template <class... Parameters, class... Arguments>
@@ -57,6 +71,13 @@ void launch(void (*kernel)(Parameters...), Grid grid, DeviceStream stream,
   config.blockDim = grid.threads;
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = native(stream.handle);
+  cudaLaunchAttribute attributes[2]{};
+  attributes[0].id = cudaLaunchAttributeClusterDimension;
+  attributes[0].val.clusterDim = {grid.cluster_blocks, 1, 1};
+  attributes[1].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  attributes[1].val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = attributes;
+  config.numAttrs = grid.cluster_blocks > 1 ? 1 + grid.early : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

@@ -57,4 +57,39 @@ CISTERN_DEVICE void inverse_stages(Complex (&x)[kPoints], Twiddle twiddle) {
   }
 }
 
+// The twiddles of one thread's pass over 2, 4 or 8 points, held in registers.
+template <int kPoints>
+class PassTwiddles {
+ public:
+  // `first` is the index in the forward table of the pass's first stage.
+  static CISTERN_DEVICE PassTwiddles for_forward(const Complex* table, int first) {
+    return gather([&](int blocks, int within) { return table[first * blocks + 2 * within]; });
+  }
+  // The points are `stride` apart, and the first is `offset` into a run of that many.
+  static CISTERN_DEVICE PassTwiddles for_inverse(const Complex* table, int stride, int offset) {
+    return gather([&](int half, int within) { return table[(half + within) * stride + offset]; });
+  }
+
+  CISTERN_DEVICE void forward(Complex (&x)[kPoints]) const {
+    forward_stages(x, [&](int blocks, int b) { return values_[(blocks + b) / 2]; });
+  }
+  CISTERN_DEVICE void inverse(Complex (&x)[kPoints]) const {
+    inverse_stages<false>(x, [&](int half, int j) { return values_[half / 2 + j]; });
+  }
+
+ private:
+  template <class Load>
+  static CISTERN_DEVICE PassTwiddles gather(Load load) {
+    PassTwiddles twiddles;
+    CISTERN_UNROLL
+    for (int i = 0; i < kPoints / 2; ++i) {
+      const int level = i == 0 ? 1 : (i == 1 ? 2 : 4);
+      twiddles.values_[i] = load(level, i - level / 2);
+    }
+    return twiddles;
+  }
+
+  Complex values_[kPoints / 2];
+};
+
 }  // namespace cistern::detail

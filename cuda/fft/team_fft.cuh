@@ -22,8 +22,13 @@ struct RootTable {
   Complex roots[kCount + kCount / 512];
 
   CISTERN_DEVICE void fill(const TwiddleView& twiddles) {
-    for (std::uint32_t e = threadIdx.x; e < kCount; e += blockDim.x) {
-      roots[e + e / 512] = root_power(twiddles.inverse, kTeamPolynomial, e);
+#pragma unroll 4
+    for (std::uint32_t e = threadIdx.x; e < kTeamPoints; e += blockDim.x) {
+      Complex root = conjugate(twiddles.inverse[kTeamPolynomial + e]);
+      CISTERN_UNROLL
+      for (int turn = 0; turn < kCount; turn += kTeamPoints, root = times_i(root)) {
+        roots[e + e / 512 + turn + turn / 512] = root;
+      }
     }
   }
   CISTERN_DEVICE Complex operator[](std::uint32_t e) const { return roots[e + e / 512]; }
@@ -62,28 +67,6 @@ struct Team {
 
 // In both tiles a thread writes only cells that it was the last to read: its own column, then its
 // own row, and so on in turn. So a transpose needs no barrier before it.
-
-// Transposes real and imaginary parts one after the other, in half the space.
-template <int kPolynomials>
-struct NarrowTile {
-  double cells[kLine][kLine + 1][kPolynomials];
-
-  template <bool kForward>
-  CISTERN_DEVICE void transpose(const Team<kPolynomials>& team, Complex (&x)[kLine]) {
-    CISTERN_UNROLL
-    for (int j = 0; j < kLine; ++j) cells[j][team.line][team.polynomial] = x[j].re;
-    team.sync();
-    CISTERN_UNROLL
-    for (int j = 0; j < kLine; ++j) {
-      double& cell = cells[team.line][j][team.polynomial];
-      x[j].re = cell;
-      cell = x[j].im;
-    }
-    team.sync();
-    CISTERN_UNROLL
-    for (int j = 0; j < kLine; ++j) x[j].im = cells[j][team.line][team.polynomial];
-  }
-};
 
 // Four whole polynomials. Odd rows swap neighbouring columns, in place of padding.
 struct QuadTile {
@@ -139,7 +122,8 @@ struct WideTile {
   }
 };
 
-// The four passes. A transform is its first pass, a tile's transpose, and its second pass.
+// The four passes. A transform is its first pass, a tile's transpose, and its second pass. The
+// inverse then ends with `untwist`.
 
 CISTERN_DEVICE void first_forward_pass(Complex (&x)[kLine], const LeadingTwiddles& twiddles) {
   forward_stages(x, [&](int blocks, int b) { return twiddles.forward[blocks + b]; });
@@ -154,10 +138,13 @@ CISTERN_DEVICE void first_inverse_pass(Complex (&x)[kLine], const LeadingTwiddle
   inverse_stages<true>(x, [&](int half, int j) { return twiddles.inverse[half + j]; });
 }
 
-template <int kRoots>
 CISTERN_DEVICE void second_inverse_pass(Complex (&x)[kLine], const LineTwiddles& twiddles,
-                                        const RootTable<kRoots>& roots, int line) {
+                                        int line) {
   inverse_stages<false>(x, [&](int half, int j) { return twiddles.inverse[half / 2 + j][line]; });
+}
+
+template <int kRoots>
+CISTERN_DEVICE void untwist(Complex (&x)[kLine], const RootTable<kRoots>& roots, int line) {
   CISTERN_UNROLL
   for (int j = 0; j < kLine; ++j) x[j] = multiply(x[j], conjugate(roots.at(line, j)));
 }

@@ -115,7 +115,9 @@ std::vector<std::size_t> KernelSuite::awkward_batches() const {
           129,
           processors / 2 + 1,
           processors + 1,
+          processors,
           2 * processors + 1,
+          3 * processors + 1,
           4 * processors + 1,
           16 * processors + 1};
 }

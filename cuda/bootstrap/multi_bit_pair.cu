@@ -1,0 +1,133 @@
+// The multi-bit bootstrap for small batches. Summing a step's 16 terms is two thirds of the work
+// but depends only on the input, so it is taken off the serial chain.
+//
+// The steps go in rounds, a kernel each. Its first blocks, two for each ciphertext, run the chain
+// over the bundles that the round before made (see pair_chain.cuh). The rest make the next round's
+// (see bundles.cuh). No block waits for another of its kernel but its twin, so nothing can
+// deadlock, however few multiprocessors are free.
+
+#include <algorithm>
+
+#include "backend/support/bytes.hpp"
+#include "cuda/bootstrap/bundles.cuh"
+#include "cuda/bootstrap/pair_chain.cuh"
+#include "cuda/round_schedule.hpp"
+#include "cuda/variant.hpp"
+
+namespace cistern::detail {
+namespace {
+
+constexpr std::size_t kSharedBytes = std::max(sizeof(PairShared), sizeof(BundleMaker::Shared));
+constexpr std::size_t kWholeMultiprocessor = 116 * kKiB;  // over half of its shared memory
+static_assert(PairChain::kThreads == BundleMaker::kThreads);
+static_assert(RoundSchedule::kItemsPerStep == BundleMaker::kItemsPerStep);
+
+#if __CUDA_ARCH__ >= 900
+
+CISTERN_DEVICE void wait_for_last_round() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+CISTERN_DEVICE void let_next_round_set_up() { asm volatile("griddepcontrol.launch_dependents;"); }
+
+// `carried` has the block's accumulator from one round to the next.
+CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
+                              std::uint32_t* carried, const TwiddleView& twiddles,
+                              const LeadingTwiddles& leading) {
+  const PairChain chain({bundles.values + blockIdx.x / 2 * kGgswPoints,
+                         std::size_t{bundles.positions} * kGgswPoints, bundles.steps},
+                        twiddles, leading);
+  const std::uint32_t position = bundles.first_position + blockIdx.x / 2;
+  wait_for_last_round();
+  chain.start();
+  PairChain::Coefficients own;
+  if (bundles.first_step == 0) {
+    chain.load_table(call, position, own);
+  } else {
+    CISTERN_UNROLL
+    for (int j = 0; j < PairChain::kCoefficients; ++j)
+      own[j] = __ldcg(carried + threadIdx.x + PairChain::kThreads * j);
+  }
+
+  const DigitMaker digits(call.shape.base_log, threadIdx.x);
+  const int first_slot = Bundles::slot(OctetFft::first_position());
+  CISTERN_NO_UNROLL
+  for (std::uint32_t step = 0; step < bundles.steps; ++step) {
+    // Any sooner, and its waiting blocks would keep other streams off the GPU.
+    if (step + 4 >= bundles.steps) let_next_round_set_up();
+    OctetFft::Points x;
+    CISTERN_UNROLL
+    for (int j = 0; j < PairChain::kCoefficients; ++j) part(x, j) = digits.assembled(own[j]);
+    chain.external_product(x, step, [&](int point) { return first_slot ^ point; });
+    CISTERN_UNROLL
+    for (int j = 0; j < PairChain::kCoefficients; ++j)
+      own[j] = NarrowTorus::from_product(part(x, j));
+  }
+
+  if (bundles.first_step + bundles.steps == call.shape.lwe_dimension / kGroupSize)
+    return chain.extract(call, position, own);
+  CISTERN_UNROLL
+  for (int j = 0; j < PairChain::kCoefficients; ++j)
+    carried[threadIdx.x + PairChain::kThreads * j] = own[j];
+}
+
+#endif
+
+__global__ void __launch_bounds__(PairChain::kThreads, 2)
+    multi_bit_round(const __grid_constant__ BootstrapCall call, Bundles ready, Bundles next,
+                    std::uint32_t* carried, TwiddleView twiddles,
+                    const __grid_constant__ LeadingTwiddles leading) {
+#if __CUDA_ARCH__ >= 900
+  const std::uint32_t chain_blocks = 2 * ready.positions;
+  if (blockIdx.x < chain_blocks) {
+    return run_chain(call, ready, carried + blockIdx.x * kTeamPolynomial, twiddles, leading);
+  }
+  let_next_round_set_up();
+  const BundleMaker maker(call, next, twiddles, blockIdx.x - chain_blocks,
+                          gridDim.x - chain_blocks);
+  wait_for_last_round();
+  maker.run();
+#endif
+}
+
+bool load() { return load_kernel(multi_bit_round, kWholeMultiprocessor, 90); }
+
+void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t positions,
+              const Gpu& gpu, Stream& stream) {
+  const RoundSchedule schedule(positions, call.shape.steps(), gpu.multiprocessors);
+  const std::size_t half = std::size_t{positions} * schedule.most_steps * kGgswPoints;
+  const Buffer scratch =
+      stream.allocate(2 * half * sizeof(Complex) + 2 * positions * sizeof(PairShared::accumulator));
+  auto* const values = static_cast<Complex*>(scratch.data());
+  auto* const carried = reinterpret_cast<std::uint32_t*>(values + 2 * half);
+  const DeviceStream queue = device_stream(stream);
+  // Before CUDA 12.3 a graph has no such edge.
+  const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
+  const auto round = [&](const Bundles& ready, const Bundles& next, const Grid& grid) {
+    launch(multi_bit_round, grid, queue, call, ready, next, carried, gpu.twiddles.view(),
+           gpu.twiddles.leading());
+  };
+
+  Bundles ready{first, positions, 0, schedule.first_steps, values};
+  round({}, ready, {2 * gpu.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
+  while (ready.steps > 0) {
+    const std::uint32_t done = ready.first_step + ready.steps;
+    const Bundles next{first, positions, done,
+                       std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),
+                       ready.values == values ? values + half : values};
+    round(ready, next,
+          {2 * positions + (next.steps > 0 ? schedule.makers : 0), PairChain::kThreads,
+           schedule.apart ? kWholeMultiprocessor : kSharedBytes, 2, may_overlap});
+    ready = next;
+  }
+}
+
+void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
+  const std::uint32_t wave = std::min(gpu.multiprocessors, Bundles::kMostPositions);
+  for (std::uint32_t first = 0; first < call.count; first += wave) {
+    run_wave(call, first, std::min(wave, call.count - first), gpu, stream);
+  }
+}
+
+}  // namespace
+
+const BootstrapVariant kMultiBitPair{"multi_bit_pair", load, is_tuned_shape<kGroupSize>, run};
+
+}  // namespace cistern::detail
