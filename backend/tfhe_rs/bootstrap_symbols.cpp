@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "backend/fft/twiddles.hpp"
-#include "backend/support/bytes.hpp"
 #include "backend/support/profiling.hpp"
 #include "backend/tfhe_rs/backend.hpp"
 #include "backend/tfhe_rs/boundary.hpp"
+#include "backend/tfhe_rs/scratch_bound.hpp"
 #include "backend/tfhe_rs/symbols.hpp"
 
 CISTERN_DECLARE_ORIGINAL(cuda_convert_lwe_programmable_bootstrap_key_64_async);
@@ -81,17 +81,7 @@ struct OwnScratch final : BootstrapScratch {
 
 int8_t* make_scratch(bool centered) { return reinterpret_cast<int8_t*>(new OwnScratch(centered)); }
 
-// Services reserve what a size query says, so these bound what one bootstrap of up to `count` takes
-// from the pool. The general kernel keeps an accumulator and its spectra for each resident block.
-uint64_t general_bytes(const KeyShape& key, uint32_t count, uint32_t gpu) {
-  const uint64_t resident = uint64_t{std::clamp(8192 / key.polynomial_size, 2U, 32U)} *
-                            backend_of(gpu).pool().device().processors;
-  return std::min<uint64_t>(count, resident) * key.with(1, false).glwe_words() * (key.levels + 1) *
-         sizeof(uint64_t);
-}
-
-// A small multi-bit batch has its key bundles summed ahead: this much for each, if n <= 2048.
-uint64_t bundle_bytes(uint32_t count) { return std::min<uint64_t>(count, 16) * 32 * kMiB; }
+uint32_t multiprocessors(uint32_t gpu) { return backend_of(gpu).pool().device().processors; }
 
 // For TFHE-rs's scratch as well as ours.
 void clean_up(void* stream, uint32_t gpu, int8_t** scratch) {
@@ -169,7 +159,7 @@ uint64_t scratch_cuda_programmable_bootstrap_64_async(void* stream, uint32_t gpu
     const KeyShape shape{lwe_dimension, glwe_dimension, polynomial_size, levels, std::nullopt};
     if (shape.covered()) {
       *scratch = make_scratch(modulus_switch == kCenteredSwitch);
-      return general_bytes(shape, count, gpu);
+      return classic_scratch_bound(shape.with(1, false), count, multiprocessors(gpu));
     }
     return fall_back(tfhe_rs_original_scratch_cuda_programmable_bootstrap_64_async, shape)(
         stream, gpu, scratch, lwe_dimension, glwe_dimension, polynomial_size, levels, count,
@@ -205,7 +195,7 @@ uint64_t scratch_cuda_multi_bit_programmable_bootstrap_64_async(
     const KeyShape shape{0, glwe_dimension, polynomial_size, levels, std::nullopt};
     if (shape.ring_covered()) {
       *scratch = make_scratch(false);
-      return std::max(general_bytes(shape, count, gpu), bundle_bytes(count));
+      return multi_bit_scratch_bound(shape.with(1, false), count, multiprocessors(gpu));
     }
     auto& original =
         fall_back(tfhe_rs_original_scratch_cuda_multi_bit_programmable_bootstrap_64_async, shape);
