@@ -14,6 +14,11 @@ namespace {
 
 using enum IntegerOperation;
 
+constexpr std::array<std::pair<const char*, PlanStrategy>, 3> kStrategies{
+    {{"latency", PlanStrategy::kLatency},
+     {"balanced", PlanStrategy::kBalanced},
+     {"throughput", PlanStrategy::kThroughput}}};
+
 struct Case {
   std::string name;
   std::vector<IntegerOperation> operations;  // none: a transfer
@@ -95,9 +100,15 @@ void register_benchmarks(const Setup& setup) {
     const auto batch = static_cast<std::size_t>(size);
     if (batch == 1 || batch > 1024) continue;
     cases.push_back({"transfer", {}, batch});
-    if (!setup.each_variant) continue;
-    cases.push_back({"transfer/latency", {}, batch, 1, PlanStrategy::kLatency});
-    cases.push_back({"transfer/throughput", {}, batch, 1, PlanStrategy::kThroughput});
+  }
+  if (setup.each_variant) {
+    for (const Case& what : std::vector(cases)) {
+      if (!what.operations.empty()) continue;
+      for (const auto& [name, strategy] : kStrategies) {
+        cases.push_back(
+            {detail::concat("transfer/", name), {}, what.batch, what.threads, strategy});
+      }
+    }
   }
   for (const std::string set : {"multibit4_2_2", "classic_2_2"}) {
     for (const Case& what : cases) {

@@ -118,6 +118,28 @@ Block Circuit::look_up(const Block& left, const Block& right,
                  [&](int x) { return function(x / kMessageModulus, x % kMessageModulus); });
 }
 
+Block Circuit::look_up_early(const Block& left, const Block& right,
+                             const std::function<int(int, int)>& function) {
+  if (right.noise_level() != 1) return look_up(left, right, function);
+  // Copies, since the look-ups below add nodes and arguments.
+  const Node source = nodes_[right.terms.front().node];
+  if (source.argument == kNoArgument || source.values.size() > kMessageModulus ||
+      arguments_[source.argument].terms.size() >= kMaxNoiseLevel) {
+    return look_up(left, right, function);
+  }
+  const Argument argument = arguments_[source.argument];
+  Block index = -kMessageModulus * argument.low;
+  for (const auto& [node, weight] : argument.terms) {
+    index = index +
+            scale(block_of(node, nodes_[node].low, nodes_[node].high), kMessageModulus * weight);
+  }
+  index = index.within(0, kMessageModulus * (static_cast<int>(source.values.size()) - 1));
+  return look_up(left + index, [&](int x) {
+    const int result = source.values[x / kMessageModulus];
+    return function(x % kMessageModulus, right.constant + right.terms.front().weight * result);
+  });
+}
+
 Block Circuit::scale(const Block& block, int factor) {
   return look_up(block, [factor](int x) { return factor * x; });
 }

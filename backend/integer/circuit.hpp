@@ -73,6 +73,10 @@ class Circuit {
   // Of two digits.
   Block look_up(const Block& left, const Block& right,
                 const std::function<int(int, int)>& function);
+  // The same. If `right` comes from a look-up on four values at most, this one reads those instead
+  // and need not wait for it.
+  Block look_up_early(const Block& left, const Block& right,
+                      const std::function<int(int, int)>& function);
   // factor * block, at noise level 1.
   Block scale(const Block& block, int factor);
   Block clean(const Block& block) { return scale(block, 1); }

@@ -16,6 +16,7 @@ constexpr std::uint32_t kMostBlocks = 128;
 std::vector<CarryMethod> methods_of(PlanStrategy strategy) {
   if (strategy == PlanStrategy::kLatency) return {CarryMethod::kLookAhead};
   if (strategy == PlanStrategy::kThroughput) return {CarryMethod::kRipple};
+  if (strategy == PlanStrategy::kBalanced) return {CarryMethod::kSkip};
   require(strategy == PlanStrategy::kAutomatic, "there is no plan strategy number ",
           static_cast<int>(strategy));
   return {CarryMethod::kLookAhead, CarryMethod::kSkip, CarryMethod::kRipple};
@@ -25,9 +26,12 @@ std::vector<CarryMethod> methods_of(PlanStrategy strategy) {
 double level_time(const DeviceInfo& device, std::size_t bootstraps) {
   const std::size_t processors = std::max(device.processors, 1);
   if (device.id.is_host()) return static_cast<double>(divide_up(bootstraps, processors));
-  const double load = static_cast<double>(bootstraps) / static_cast<double>(processors);
-  return std::min(0.5 + 1.4 * load,
-                  5.0 * static_cast<double>(divide_up(bootstraps, 4 * processors)));
+  constexpr double kWaveTime = 5;
+  const std::size_t waves = bootstraps / (4 * processors);
+  const std::size_t rest = bootstraps % (4 * processors);
+  const double load = static_cast<double>(rest) / static_cast<double>(processors);
+  return kWaveTime * static_cast<double>(waves) +
+         (rest > 0 ? std::min(0.35 + 1.3 * load, kWaveTime) : 0);
 }
 
 std::vector<std::uint64_t> table_words(const Schedule& schedule, const BootstrapShape& shape) {

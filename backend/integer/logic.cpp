@@ -67,14 +67,20 @@ Digits Radix::select(const Block& flag, const Digits& if_set, const Digits& if_c
   if (flag.is_constant()) return flag.constant != 0 ? if_set : if_clear;
   Digits results;
   for (std::size_t i = 0; i < if_set.size(); ++i) {
-    // Starting from a constant leaves nothing to clean.
-    const bool swapped = if_set[i].is_constant();
-    const Block& start = swapped ? if_set[i] : if_clear[i];
-    const Block& other = swapped ? if_clear[i] : if_set[i];
-    const Block change = circuit_.look_up(2 * (other - start) + (swapped ? 1 - flag : flag),
-                                          [](int x) { return (x & 1) * (x >> 1); });
+    const Block& set = if_set[i];
+    const Block& clear = if_clear[i];
+    if (set.is_constant() || clear.is_constant()) {
+      const bool set_varies = clear.is_constant();
+      const int fixed = set_varies ? clear.constant : set.constant;
+      results.push_back(circuit_.look_up_early(
+          set_varies ? set : clear, flag,
+          [&](int digit, int chosen) { return (chosen != 0) == set_varies ? digit : fixed; }));
+      continue;
+    }
+    const Block change =
+        circuit_.look_up(2 * (set - clear) + flag, [](int x) { return (x & 1) * (x >> 1); });
     results.push_back(circuit_.clean(
-        (start + change).within(std::min(start.low, other.low), std::max(start.high, other.high))));
+        (clear + change).within(std::min(set.low, clear.low), std::max(set.high, clear.high))));
   }
   return results;
 }

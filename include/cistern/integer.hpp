@@ -139,6 +139,7 @@ enum class PlanStrategy {
   kAutomatic,   ///< What suits the device and the size of the batch.
   kLatency,     ///< Few levels.
   kThroughput,  ///< Few bootstraps.
+  kBalanced,    ///< In between.
 };
 
 /// What a plan does for each member of a batch.

@@ -100,6 +100,21 @@ TEST(IntegerPlans, RotateAlikeWhetherOrNotAnEncryptedAmountFoldsToAConstant) {
   EXPECT_EQ(fault_on_any_input(formula), "");
 }
 
+TEST(IntegerPlans, SelectAgainstAConstantByAnyComparison) {
+  Random random(6);
+  for (const IntegerType of : both_signs({2, 4, 12, 64})) {
+    for (const IntegerOperation comparison : {kEq, kNe, kLt, kLe, kGt, kGe}) {
+      Formula formula;
+      const std::size_t left = formula.input(of);
+      const std::size_t flag = formula.apply(comparison, {left, formula.input(of)});
+      const std::size_t fixed = formula.constant(of, random_number(of, random));
+      formula.output(formula.apply(kSelect, {flag, left, fixed}));
+      formula.output(formula.apply(kSelect, {flag, fixed, left}));
+      EXPECT_EQ(fault_on_random_inputs(formula, 300, random), "") << label(comparison, of);
+    }
+  }
+}
+
 TEST(IntegerPlans, AreRightOnRandomChains) {
   const std::array types{type("uint8"), type("int8"), type("int2"), type("uint16"), type("int32")};
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
@@ -141,7 +156,7 @@ TEST(IntegerPlans, KeepTheirCostsAt64Bits) {
   expect_cost(single_operation(kDiv, word).expression(), 1, 144, 7033);
   expect_cost(single_operation(kDiv, word, {{1, 1000}}).expression(), 1, 10, 1153);
   expect_cost(single_operation(kRotl, word, {{1, 8}}).expression(), 1, 0, 0);
-  expect_cost(tuning::transfer_problem().expression, 1, 9, 295);
+  expect_cost(tuning::transfer_problem().expression, 1, 8, 294);
 }
 
 TEST(IntegerPlans, DropRepeatedAndUnusedWork) {
@@ -289,7 +304,7 @@ TEST_P(Integers, RandomChainsMatchUnderEveryPolicy) {
       SCOPED_TRACE(std::string(set).append(" ").append(policy));
       Context context(device(), Policy::parse(policy));
       const Formula formula = random_chain(6, types, random);
-      const IntegerPlan plan(formula.expression(), static_cast<PlanStrategy>(random() % 3));
+      const IntegerPlan plan(formula.expression(), static_cast<PlanStrategy>(random() % 4));
       const Trial trial(formula, plan, 1 + random() % 3, with.client, random);
       expect_results(with, plan, trial, run(context, key, plan, trial));
     }
