@@ -30,6 +30,7 @@ inline constexpr auto kBootstrapDispatch = std::to_array<DispatchRow<BootstrapCa
     {&kClassicPair, 0.5},
     {&kClassicSingle, 3},
     {&kClassicBulk, kAnyBatch, 4},
+    {&kClassicWarpsAlone, 1},
     {&kClassicWarps},
     {&kClassicBlocks},
     {&kMultiBitPair, 1},

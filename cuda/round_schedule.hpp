@@ -14,19 +14,26 @@ struct RoundSchedule {
 
   bool apart;            // the chains and the makers each have multiprocessors to themselves
   std::uint32_t makers;  // blocks that make bundles beside the chains
-  std::uint32_t growth;  // how many steps the makers get through while a chain does one
+  std::uint32_t growth;  // how many times longer a round is than the one before
   std::uint32_t most_steps;
   std::uint32_t first_steps;
 
   RoundSchedule(std::uint32_t positions, std::uint32_t steps, std::uint32_t multiprocessors)
-      : apart(4 * positions <= multiprocessors),
-        makers(apart ? multiprocessors / 2 * 2 - 2 * positions : 2 * multiprocessors),
-        growth(std::max(2U, 36 / (positions + 5))) {
-    // The bundles of two rounds exist at once, at 64 KiB for each ciphertext and step.
-    const std::uint32_t bundles = apart ? 512 : 2048;
-    // Makers that all get the same number of items finish together.
-    const std::uint32_t items = divide_up(bundles / positions * kItemsPerStep, makers);
-    most_steps = std::clamp(items * makers / kItemsPerStep, 1U, std::min(steps, 4000 / positions));
+      : apart(4 * positions <= multiprocessors), growth(positions <= 4 ? 3 : 2) {
+    // Bundles take 64 KiB for each ciphertext and step, and those of two rounds exist at once.
+    if (8 * positions <= 3 * multiprocessors) {
+      // The makers stay for the whole round, in the room that the chains leave. More than are
+      // needed would only crowd the chains' reads, and with equal shares they finish together.
+      makers = apart ? std::min(multiprocessors / 2 * 2 - 2 * positions, 48 + 4 * positions)
+                     : 2 * (multiprocessors - positions);
+      const std::uint32_t share =
+          divide_up((apart ? 512 : 1000) / positions * kItemsPerStep, makers);
+      most_steps = std::clamp(share * makers / kItemsPerStep, 1U, steps);
+    } else {
+      // One item each, taken up wherever there is room.
+      most_steps = std::min({25U, 2112 / positions, steps});
+      makers = most_steps * kItemsPerStep;
+    }
     first_steps = std::min(most_steps, positions <= 8 ? 8U : 16U);
   }
 

@@ -38,6 +38,7 @@ extern const BootstrapVariant kGeneralBootstrap;
 extern const BootstrapVariant kClassicPair;
 extern const BootstrapVariant kClassicSingle;
 extern const BootstrapVariant kClassicBulk;
+extern const BootstrapVariant kClassicWarpsAlone;
 extern const BootstrapVariant kClassicWarps;
 extern const BootstrapVariant kClassicBlocks;
 extern const BootstrapVariant kMultiBitPair;

@@ -85,9 +85,10 @@ class BundleMaker {
            item % kItemsPerStep * (kThreads / 2);
   }
 
-  // An item is 64 pieces of eight lines.
+  // An item is 64 pieces of eight lines. A prefetch also keeps them in L2 for longer than a load
+  // does, which would push out the bundles of a small batch.
   CISTERN_DEVICE void prefetch(std::uint32_t item) const {
-    if (item >= end_) return;
+    if (item >= end_ || bundles_.positions <= 4) return;
     CISTERN_UNROLL
     for (int i = 0; i < 4; ++i)
       prefetch_to_l2(key_of(item) + (threadIdx.x / 8 + 16 * i) * kTeamPoints + threadIdx.x % 8 * 8);

@@ -162,6 +162,9 @@ constexpr BootstrapVariant variant(std::string_view name) {
 
 }  // namespace
 
+// The same code twice: with every register for a lone block, and with room for three.
+const BootstrapVariant kClassicWarpsAlone =
+    variant<Layout<512, 5, 1, std::uint32_t, 1>>("classic_warps_alone");
 const BootstrapVariant kClassicWarps =
     variant<Layout<512, 5, 1, std::uint32_t, 3>>("classic_warps");
 const BootstrapVariant kClassicBlocks =

@@ -22,6 +22,7 @@ constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
 constexpr int kCoefficients = 2 * kLine;
 
 constexpr std::uint32_t kRowBytes = sizeof(WideTile) / kLine;
+enum Barrier : unsigned { kExponentsReady = 8, kHelpersReady, kSpectraReady };
 constexpr int kAhead = 4;  // terms whose key is on its way
 
 template <int kOwnCount, int kBlockCount>
@@ -29,8 +30,6 @@ struct Sharing {
   static constexpr int kOwn = kOwnCount;
   static constexpr int kBlocks = kBlockCount;
   static constexpr int kCiphertexts = kOwn * kBlocks;  // the block's own come first
-
-  static constexpr int kPositions = kTeamPoints / kBlocks;  // of a block
 
   struct Shared {
     WideTile tiles[kCiphertexts];
@@ -67,14 +66,15 @@ CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
   }
 }
 
-// The part of a step that all threads do, between two block barriers. Teams reach them from
-// different places in the code.
-template <class Shape>
+// The part of a step that all threads do. Teams reach its barriers from different places in the
+// code. kEarly threads, which have no team, start on it while the teams are still transforming.
+template <class Shape, bool kEarly = false>
 CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   constexpr int kCiphertexts = Shape::kCiphertexts;
   const auto& shared = dynamic_shared<typename Shape::Shared>();
-  int position = blockIdx.x % Shape::kBlocks * Shape::kPositions + threadIdx.x;
-  const int end = (blockIdx.x % Shape::kBlocks + 1) * Shape::kPositions;
+  constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
+  int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
+  const int end = (blockIdx.x % Shape::kBlocks + 1) * kPositions;
   key += position;
   Complex ahead[kAhead][kEntries];
   const auto fetch = [&](int term) {  // terms past the last are those of the next position
@@ -88,7 +88,13 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   CISTERN_UNROLL
   for (int term = 0; term < kAhead; ++term) fetch(term);
 
-  barrier_sync<kThreads>(0);
+  if constexpr (kEarly) {
+    barrier_arrive<kThreads>(kExponentsReady);
+    barrier_sync<kThreads / 2>(kHelpersReady);
+  } else {
+    if (Shape::kBlocks > 1) barrier_arrive<kThreads>(kSpectraReady);
+    barrier_sync<kThreads>(kExponentsReady);
+  }
   CISTERN_NO_UNROLL
   for (; position < end; position += kThreads, key += kThreads) {
     const std::uint32_t point = Monomials::point(position);
@@ -108,6 +114,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
       }
       if (term + kAhead < kTerms || position + kThreads < end) fetch(term + kAhead);
     }
+    if (kEarly && position + kThreads < end) barrier_sync<kThreads>(kSpectraReady);
     multiply_spectra<Shape>(step, position, sums);
   }
   barrier_sync<kThreads>(0);
@@ -134,13 +141,34 @@ CISTERN_DEVICE void prefetch_share(const Complex* step_key) {
   prefetch_to_l2(step_key + (blockIdx.x * kThreads + threadIdx.x) * kLinePoints % kStepPoints);
 }
 
+// What the threads without a team do. In a cluster they also work out all the exponents.
+template <class Shape>
+CISTERN_DEVICE void help(const BootstrapCall& call) {
+  constexpr bool kEarly = Shape::kBlocks > 1;
+  const std::uint32_t c = threadIdx.x / kWarpSize % Shape::kCiphertexts;
+  const std::uint32_t term = threadIdx.x % kWarpSize;
+  const std::uint32_t wanted = (blockIdx.x ^ (c / Shape::kOwn)) * Shape::kOwn + c % Shape::kOwn;
+  const std::uint64_t* const input = call.input(min(wanted, call.count - 1));
+  const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
+  const auto* key = static_cast<const Complex*>(call.key);
+  CISTERN_NO_UNROLL
+  for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
+    if (step + 1 < steps) prefetch_share(key + kStepPoints);
+    if (kEarly && term < kTerms) {
+      dynamic_shared<typename Shape::Shared>().exponents[term][c] =
+          Monomials::exponent(input + step * kGroupSize, term);
+    }
+    sum_and_multiply<Shape, kEarly>(step, key);
+  }
+  if constexpr (kEarly) cluster_sync();  // the last copies still read this block's tiles
+}
+
 template <class Shape>
 CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& twiddles,
                                  const LeadingTwiddles& leading) {
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const Team<2> team{};
-  const std::uint32_t owner = blockIdx.x ^ (team.number / Shape::kOwn % Shape::kBlocks);
-  const std::uint32_t wanted = owner * Shape::kOwn + team.number % Shape::kOwn;
+  const std::uint32_t wanted = blockIdx.x * Shape::kOwn + team.number;
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* group = call.input(position);
   const std::uint64_t* const body = group + call.shape.lwe_dimension;
@@ -154,18 +182,8 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   }
   __syncthreads();
 
-  if (team.number >= Shape::kOwn && Shape::kOwn < 4) {
-    CISTERN_NO_UNROLL
-    for (std::uint32_t step = 0; group < body; ++step, group += kGroupSize, key += kStepPoints) {
-      if (group + kGroupSize < body) prefetch_share(key + kStepPoints);
-      if (team.member < kTerms && team.number < Shape::kCiphertexts) {
-        shared.exponents[team.member][team.number] = Monomials::exponent(group, team.member);
-      }
-      sum_and_multiply<Shape>(step, key);
-    }
-    if constexpr (Shape::kBlocks > 1)
-      cluster_sync();  // the last copies still read this block's tiles
-    return;
+  if constexpr (Shape::kOwn < 4) {
+    if (team.number >= Shape::kOwn) return help<Shape>(call);
   }
 
   WideTile& tile = shared.tiles[team.number];
@@ -184,7 +202,8 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
     tile.transpose<true>(team, x);
     second_forward_pass(x, shared.twiddles, team.line);
     tile.store_row(team, x);
-    if (team.member < kTerms) shared.exponents[team.member][team.number] = exponent;
+    if (Shape::kBlocks == 1 && team.member < kTerms)
+      shared.exponents[team.member][team.number] = exponent;
     if constexpr (Shape::kBlocks > 1) send_half<Shape>();
 
     sum_and_multiply<Shape>(step, key);
