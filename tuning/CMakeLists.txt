@@ -12,6 +12,7 @@ add_library(cistern_tuning STATIC
   comparison.cpp
   contest.cpp
   encrypted_work.cpp
+  fit/headroom.cpp
   fit/judge.cpp
   fit/range_peaks.cpp
   fit/tuner.cpp
@@ -29,7 +30,8 @@ add_library(cistern_tuning STATIC
   trace/replay.cpp
   trace/spreadsheet.cpp
   trace/trace_reader.cpp
-  trace_commands.cpp)
+  trace_commands.cpp
+  workload.cpp)
 cistern_target_defaults(cistern_tuning)
 # Most of this only formats results, and optimising that further just slows the build.
 target_compile_options(cistern_tuning PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <list>
 
-#include "backend/support/parallel.hpp"
 #include "backend/support/text.hpp"
 #include "tuning/stopwatch.hpp"
 #include "tuning/workload.hpp"
@@ -104,21 +103,9 @@ RoundTimes run_round(const EncryptedWork& work, const Plan& plan, Context& conte
   callers.reserve(plan.threads);
   for (std::size_t i = 0; i < plan.threads; ++i) callers.emplace_back(work, plan, context, i);
 
-  std::vector<RoundTimes> by_thread(plan.threads);
-  const auto run_caller = [&](std::size_t i) {
-    for (std::size_t call = 0; call < plan.calls; ++call) callers[i].call(by_thread[i]);
-  };
-  const Stopwatch stopwatch;
-  detail::parallel_for(plan.threads, run_caller, static_cast<int>(plan.threads));
-
-  RoundTimes times;
-  times.elapsed = stopwatch.seconds();
-  for (const RoundTimes& thread : by_thread) {
-    times.first_call = std::max(times.first_call, thread.first_call);
-    times.calls.insert(times.calls.end(), thread.calls.begin(), thread.calls.end());
-    times.bootstraps += thread.bootstraps;
-  }
-  return times;
+  return run_threads(plan.threads, [&](std::size_t i, RoundTimes& times) {
+    for (std::size_t call = 0; call < plan.calls; ++call) callers[i].call(times);
+  });
 }
 
 }  // namespace

@@ -26,6 +26,10 @@ struct RoundTimes {
   std::size_t bootstraps = 0;  // in that time
 };
 
+// Calls body(thread, its times) on that many threads at once, and merges the times.
+RoundTimes run_threads(std::size_t threads,
+                       const std::function<void(std::size_t, RoundTimes&)>& body);
+
 // The same calls each time that it is run. It decrypts all results.
 struct Workload {
   std::string description;

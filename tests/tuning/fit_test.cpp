@@ -3,6 +3,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/tuning/random_trace.hpp"
 #include "tuning/contest.hpp"
+#include "tuning/fit/headroom.hpp"
 #include "tuning/fit/judge.hpp"
 #include "tuning/fit/tuner.hpp"
 #include "tuning/policy_list.hpp"
@@ -87,10 +88,24 @@ TEST(Fit, ATunedPolicyMissesNothingAndHoldsAboutTheBestCutOrLess) {
       const PoolStatistics pool = simulate(trace, policy);
       EXPECT_EQ(pool.misses, 0);
       EXPECT_LE(pool.peak_held_bytes,
-                tuning::total_bytes(RangePeaks(traces).cheapest_classes()) * 21 / 20);
+                tuning::total_bytes(RangePeaks(traces).cheapest_classes()) * 11 / 10);
     }
     EXPECT_EQ(file_of(policy), file_of(tuning::tune(traces, std::nullopt, kEffort)));
   }
+}
+
+TEST(Fit, HeadroomCoversBlocksThatAnotherStreamMayStillBeUsing) {
+  const auto small_blocks = [](bool waits) {
+    std::string text = detail::concat(detail::kTraceHeader, "\n0,0,alloc,0,big,1M\n");
+    for (int stream = 0; stream < 8; ++stream) {
+      text += detail::concat("0,0,alloc,", stream, ",b,256\n0,0,free,", stream, ",b,\n0,0,sync,",
+                             waits ? stream : 99, ",,\n");
+    }
+    const Trace trace = tuning::parse_trace("t", text);
+    return tuning::with_headroom({{256, 1}, {detail::kMiB, 1}}, {&trace, 1}, SIZE_MAX)[0].count;
+  };
+  EXPECT_EQ(small_blocks(true), 1 + 1);
+  EXPECT_EQ(small_blocks(false), 8 + 1);
 }
 
 TEST(Fit, ABudgetHoldsEvenAtThePeakRequested) {

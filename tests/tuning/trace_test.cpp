@@ -64,8 +64,8 @@ TEST(TraceReader, ASpreadsheetChangesNothing) {
       replaced(kClean, "1048576", "1.048576E+06"),
       replaced(kClean, "1048576", "1 MiB"),
       std::string(kClean.substr(0, kClean.size() - 1)),
-      "note,bytes,block,stream,event,thread\n\"two\nlines\",1048576,a,s,alloc,t\n,16392,b,r,alloc,"
-      "u\nx,,a,,free_idle,t\n,,,r,sync,u\n",
+      concat("note,bytes,block,stream,event,thread\n\"two\nlines\",1048576,a,s,alloc,t\n",
+             ",16392,b,r,alloc,u\nx,,a,,free_idle,t\n,,,r,sync,u\n"),
   };
   for (const std::string& form : forms) {
     const Trace trace = parse_trace("t", form);

@@ -106,6 +106,11 @@ std::size_t total_bytes(const Inventory& inventory) {
   return total;
 }
 
+std::size_t class_of(const Inventory& inventory, std::size_t bytes) {
+  return std::ranges::lower_bound(inventory, bytes, {}, &detail::WarmUpBlocks::bytes) -
+         inventory.begin();
+}
+
 RangePeaks::RangePeaks(std::span<const Trace> traces)
     : sizes_(sorted_sizes(traces)), peaks_((sizes_.size() + 1) * (sizes_.size() + 1)) {
   // An empty run over all the sizes, which spreads a trace's table over them.

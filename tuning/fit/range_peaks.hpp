@@ -12,6 +12,8 @@ namespace cistern::tuning {
 using Inventory = std::vector<detail::WarmUpBlocks>;
 
 std::size_t total_bytes(const Inventory& inventory);
+// The index of the first class that fits.
+std::size_t class_of(const Inventory& inventory, std::size_t bytes);
 
 // For every range of the traces' sorted sizes, the most blocks in it that any one trace has live at
 // once. That is what a class over the range needs, so that nothing misses.

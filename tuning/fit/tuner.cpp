@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "tuning/fit/headroom.hpp"
 #include "tuning/fit/judge.hpp"
 
 namespace cistern::tuning {
@@ -12,8 +13,7 @@ namespace {
 constexpr std::array<double, 4> kLendFactors{4, 2, 8, 1.5};
 constexpr int kMostRegrowths = 6;
 constexpr std::size_t kLeastSavingOneIn = 2000;
-constexpr std::size_t kSpareOneIn = 50;
-constexpr std::size_t kSparesOfSmallPool = 256 * detail::kKiB;
+constexpr std::size_t kOverBestCutOneIn = 16;
 
 // Looks for the smallest inventory that misses nothing.
 class LeanSearch {
@@ -42,9 +42,6 @@ class LeanSearch {
     return best;
   }
 
- private:
-  [[nodiscard]] bool has_worked(std::uint64_t effort) const { return judge_.work() >= effort; }
-
   // Adds the blocks that were missed, until none is. Nothing, if that takes `too_many` bytes.
   std::optional<Candidate> regrow(Candidate candidate, std::size_t too_many) {
     for (int round = 0; round < kMostRegrowths && !has_worked(effort_); ++round) {
@@ -55,6 +52,9 @@ class LeanSearch {
     }
     return std::nullopt;
   }
+
+ private:
+  [[nodiscard]] bool has_worked(std::uint64_t effort) const { return judge_.work() >= effort; }
 
   // Takes blocks from a class, and drops them or moves them to the class below.
   bool try_taking(Candidate& candidate, std::size_t index, std::size_t blocks, bool move_down) {
@@ -93,23 +93,6 @@ class LeanSearch {
   std::uint64_t effort_;
 };
 
-// A small pool gets a larger share, but stays near what the best cut holds without lending.
-std::size_t spare_bytes(std::size_t lean, std::size_t best_cut) {
-  return std::max(lean / kSpareOneIn,
-                  std::min(kSparesOfSmallPool, best_cut + best_cut / 20 - lean));
-}
-
-// No run repeats a recording exactly, and most calls are for small blocks, which cost little. So
-// from the smallest up, each class at most doubles, with at most half of what is left of `bytes`.
-Inventory with_spares(Inventory classes, std::size_t bytes) {
-  for (std::size_t i = 0; i < classes.size(); ++i) {
-    const std::size_t spares = std::min(classes[i].count, bytes / 2 / classes[i].bytes);
-    classes[i].count += spares;
-    bytes -= spares * classes[i].bytes;
-  }
-  return classes;
-}
-
 // Small blocks first: each saves a miss, for the fewest bytes.
 Inventory within(Inventory classes, std::size_t budget) {
   for (auto& [bytes, count] : classes) {
@@ -126,9 +109,7 @@ std::size_t peak_rounded(std::span<const Trace> traces, const Inventory& classes
     std::size_t live = 0;
     for (const Event& event : trace.events) {
       if (!event.has_block()) continue;
-      const std::size_t bytes = std::ranges::lower_bound(classes, trace.block_bytes[event.block],
-                                                         {}, &detail::WarmUpBlocks::bytes)
-                                    ->bytes;
+      const std::size_t bytes = classes[class_of(classes, trace.block_bytes[event.block])].bytes;
       live = event.is_alloc() ? live + bytes : live - bytes;
       peak = std::max(peak, live);
     }
@@ -179,11 +160,16 @@ Policy tune(std::span<const Trace> traces, std::optional<std::size_t> budget,
     return fit_budget(traces, peaks, lean, *budget, effort / 2).policy();
 
   lean.budget = budget.value_or(SIZE_MAX);
-  Candidate roomy = lean;
-  const std::size_t spares = spare_bytes(bytes, total_bytes(peaks.cheapest_classes()));
-  roomy.classes = with_spares(lean.classes, std::min(spares, lean.budget - bytes));
+  const std::size_t best_cut = total_bytes(peaks.cheapest_classes());
+  const std::size_t most = std::min(best_cut + best_cut / kOverBestCutOneIn, lean.budget);
   // More blocks change who borrows which, and that can cause a miss.
-  return (judge.simulate(roomy).misses == 0 ? roomy : lean).policy();
+  LeanSearch repair(judge, judge.work() + effort / 2);
+  for (std::size_t room = most - bytes; room > bytes / 100; room = room * 3 / 4) {
+    Candidate roomy = lean;
+    roomy.classes = with_headroom(lean.classes, traces, bytes + room);
+    if (const auto whole = repair.regrow(roomy, most + 1)) return whole->policy();
+  }
+  return lean.policy();
 }
 
 }  // namespace cistern::tuning

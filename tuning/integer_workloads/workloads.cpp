@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/support/parallel.hpp"
 #include "backend/support/text.hpp"
 #include "tuning/integer_workloads/integer_work.hpp"
 #include "tuning/stopwatch.hpp"
@@ -28,9 +27,7 @@ RoundTimes run_round(const Script& script, Context& context) {
   for (std::size_t i = 0; i < script.threads; ++i) {
     streams.push_back(context.create_stream(detail::concat("integers ", i)));
   }
-  std::vector<RoundTimes> by_thread(script.threads);
-  const auto run_thread = [&](std::size_t thread) {
-    RoundTimes& times = by_thread[thread];
+  return run_threads(script.threads, [&](std::size_t thread, RoundTimes& times) {
     for (std::size_t call = 0; call < script.calls; ++call) {
       const IntegerBatch& batch =
           script.batches[(thread * script.calls + call) % script.batches.size()];
@@ -41,18 +38,7 @@ RoundTimes run_round(const Script& script, Context& context) {
       times.bootstraps += batch.size() * batch.cost(context).bootstraps;
       batch.check(context, outputs, streams[thread]);
     }
-  };
-  const Stopwatch stopwatch;
-  detail::parallel_for(script.threads, run_thread, static_cast<int>(script.threads));
-
-  RoundTimes times;
-  times.elapsed = stopwatch.seconds();
-  for (const RoundTimes& thread : by_thread) {
-    times.first_call = std::max(times.first_call, thread.first_call);
-    times.calls.insert(times.calls.end(), thread.calls.begin(), thread.calls.end());
-    times.bootstraps += thread.bootstraps;
-  }
-  return times;
+  });
 }
 
 Workload workload_of(Script script, const std::string& what) {
