@@ -1,5 +1,4 @@
 #include "backend/memory/device_stream.hpp"
-#include "backend/memory/pool_core.hpp"
 #include "backend/support/access.hpp"
 #include "tests/kernels/kernel_suite.hpp"
 
@@ -113,6 +112,7 @@ TEST_P(KeyswitchShapes, AnyBaseLevelCountAndDimensionsAreExact) {
 }
 
 TEST_P(KeyswitchShapes, TheLargestDigitsAndKeyBytesDoNotOverflow) {
+  if (small_run()) GTEST_SKIP() << "too long for a small run";
   for (const std::uint32_t dimension : {1U << 17, 140'000U}) {
     const detail::KeyswitchShape shape{dimension, 1, 7, 1};
     expect_exact(shape, Words(shape.key_words(), UINT64_MAX),
