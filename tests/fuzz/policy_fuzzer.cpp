@@ -43,6 +43,7 @@ std::vector<std::string> seeds() {
       "Ttiered+uncached+keep=1.5 GiB",
       "Tgeometric:8",
       "Tpow2",
+      "Ttiered+warm=0.5",
       "Ttiers:16K*256,1M*128,24M",
       R"(F{"version": 1, "comment": "a", "classes": [{"size": "16K", "warm": 2}, {"size": 65536}],
                "above_largest": "geometric:8", "lend": 1.5,
