@@ -11,7 +11,7 @@ namespace {
 // A rough model: the slow paths scan the streams' caches, and a miss all their classes too.
 std::uint64_t work_of(const Trace& trace, const PoolStatistics& pool, std::size_t classes) {
   constexpr std::uint64_t kSetUp = 1000;
-  return kSetUp + trace.events.size() + pool.allocations * (pool.streams + classes / 8) / 32 +
+  return kSetUp + trace.events.size() + pool.allocations * (pool.streams + classes / 8) / 4 +
          pool.misses * (4 + pool.streams * classes / 32);
 }
 

@@ -10,7 +10,7 @@
 namespace cistern::tuning {
 
 // Simulated calls to the pool that a search may spend: a second or two.
-inline constexpr std::uint64_t kSearchEffort = 20'000'000;
+inline constexpr std::uint64_t kSearchEffort = 10'000'000;
 
 std::size_t highest_peak(std::span<const Trace> traces);
 
