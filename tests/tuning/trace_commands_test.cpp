@@ -73,6 +73,15 @@ TEST_F(TraceCommands, TuneSaysWhenTheBudgetIsTooSmallAndAFailureKeepsTheOldPolic
   EXPECT_EQ(WorkingFolder::read("p.json"), before);
 }
 
+TEST_F(TraceCommands, ASweepGivesAResultForEachPolicy) {
+  const json results = results_of("replay t.csv --simulate --policy tiers:1M*100+warm={0.5,1}");
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_EQ(results[0]["policy"], "tiers:1M*100+warm=0.5");
+  EXPECT_EQ(results[0]["peak_held_bytes"], 50 << 20);
+  EXPECT_EQ(results[1]["peak_held_bytes"], 100 << 20);
+  EXPECT_EQ(results[1]["pareto"], false);
+}
+
 TEST_F(TraceCommands, NamesStayTextInCsv) {
   std::filesystem::rename("t.csv", "=1+1,\"x\".csv");
   EXPECT_THAT(run({"replay", "=1+1,\"x\".csv", "--simulate", "--format", "csv"}).out,

@@ -1,5 +1,7 @@
 // Recording, reading and playing traces.
 
+#include <sys/resource.h>
+
 #include "backend/device/counting_device.hpp"
 #include "backend/memory/pool_core.hpp"
 #include "tests/support/devices.hpp"
@@ -182,6 +184,15 @@ TEST(TraceRecorder, ItsLimitOrAFullDiskStopsOnlyTheRecording) {
   const PoolStatistics full = record(played, "/dev/full", SIZE_MAX);
   EXPECT_THAT(full.trace_problem, HasSubstr("No space left"));
   EXPECT_EQ(full.allocations, played.block_bytes.size());
+
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{1000, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const PoolStatistics cut = record(played, "cut.csv", SIZE_MAX);
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_THAT(cut.trace_problem, HasSubstr("File too large"));
+  EXPECT_GT(tuning::read_trace("cut.csv").events.size(), 20);
 }
 
 class Replay : public DeviceTest<> {};
