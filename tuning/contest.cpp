@@ -43,7 +43,7 @@ std::string sentence(const Contest& contest, const Entrant& chosen, const Entran
                   " is as good as any other policy here, with ", its, ".");
   }
   return concat(
-      opening, "use ", chosen.policy.name(), ", the leanest of the policies with ",
+      opening, "use ", chosen.policy.name(), ", the leanest policy that comes close to ",
       contest.cost == Cost::kMisses ? "the fewest misses" : "the least time", ": ", its,
       driver != nullptr ? concat(", against driver's ", figures(contest.cost, *driver)) : "", ".");
 }

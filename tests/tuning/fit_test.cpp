@@ -186,8 +186,8 @@ TEST(Contest, RecommendsTheLeanestOfTheFastest) {
   for (const auto& one : contest.entrants) front += one.on_front ? '*' : '-';
   EXPECT_EQ(front, "***-");
   EXPECT_EQ(contest.recommendation,
-            "For w, use auto, the leanest of the policies with the least time: 10.5 ms a call and "
-            "110 MiB, against driver's 20.0 ms a call and 100 MiB.");
+            "For w, use auto, the leanest policy that comes close to the least time: 10.5 ms a "
+            "call and 110 MiB, against driver's 20.0 ms a call and 100 MiB.");
 
   contest.entrants = {entrant("auto", 10, 98), entrant("driver", 10.5, 100)};
   decide(contest);
