@@ -54,7 +54,7 @@ std::shared_ptr<HostQueue> HostQueue::start(const std::string& name) {
 }
 
 void HostQueue::close() {
-  const auto alive = shared_from_this();
+  const auto alive = weak_from_this().lock();
   std::unique_lock lock(mutex_);
   closed_ = true;
   has_work_.notify_one();

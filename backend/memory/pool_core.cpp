@@ -55,6 +55,26 @@ Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
   return nullptr;
 }
 
+Block& PoolCore::take_watched(const Need& need, const Place& place) {
+  if (!need.cached || !setup_.has_clock) return take_slowly(need, place);
+  const auto start = Strain::Clock::now();
+  std::unique_lock lock(place.cache.mutex);
+  const bool loss = !place.cache.idle.within(need.preferred).empty();
+  const bool strained = loss && place.cache.strain.wants_relief();
+  lock.unlock();
+  if (!loss) return take_slowly(need, place);
+
+  // Not if other blocks would have to make way.
+  const std::size_t bytes = need.preferred.least;
+  const bool relieved = strained &&
+                        supply_.held() + bytes <= std::min(rules_.budget_bytes, supply_.limit()) &&
+                        relief_.grant(bytes, meter_.peak().requested);
+  Block& block = relieved ? grow(need, place) : take_slowly(need, place);
+  lock.lock();
+  place.cache.strain.count_loss(start, Strain::Clock::now());
+  return block;
+}
+
 Block& PoolCore::take_slowly(const Need& need, const Place& place) {
   settle();
   Block* block = nullptr;
@@ -73,7 +93,7 @@ Block& PoolCore::allocate(std::size_t bytes, const Place& place, Holder holder) 
   const Need need = sizing_.need(bytes);
   Block* block = need.cached && place.capture_id == 0 ? take_own(need, place, holder) : nullptr;
   if (block == nullptr) {
-    block = &(place.capture_id == 0 ? take_slowly(need, place) : take_for_graph(need, place));
+    block = &(place.capture_id == 0 ? take_watched(need, place) : take_for_graph(need, place));
     hand_out(*block, need, holder);
     meter_.charge(place.cache, usage_of(*block));
   }

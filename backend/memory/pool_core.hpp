@@ -19,7 +19,7 @@ namespace cistern::detail {
 struct PoolSetup : PoolOptions {
   std::unique_ptr<TraceRecorder> recorder;
   std::string statistics_file;
-  bool has_clock = true;  // a simulation has none, so nothing in it is given back for lying idle
+  bool has_clock = true;  // a simulation has none, so nothing in it is idle or strained for long
 
   // With CISTERN_TRACE and CISTERN_STATS.
   static PoolSetup from_environment(PoolOptions options = {});
@@ -61,6 +61,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
  private:
   // pool_core.cpp
   Block* take_own(const Need& need, const Place& place, Holder holder);
+  Block& take_watched(const Need& need, const Place& place);
   Block& take_slowly(const Need& need, const Place& place);
   void release(Block& block, const Place& place);
   void arm(Block& block, const Place& place);
@@ -105,6 +106,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   CacheSet caches_{*device_, spare_stream_.handle};
   UsageMeter meter_{caches_};
   Reclaimer reclaimer_{caches_, supply_};
+  Relief relief_;
   OverrunGuard guard_;
   std::optional<StatisticsLog> log_;
 

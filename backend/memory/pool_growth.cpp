@@ -85,7 +85,7 @@ Block& PoolCore::grow(const Need& need, const Place& place) {
   const std::size_t bytes = sizing_.new_block_bytes(need);
   if (rules_.lean) {
     const std::size_t limit = Sizing::lean_limit(meter_.peak_requested_with(need.requested));
-    reclaimer_.shed(place, room_under(limit, bytes), misses_);
+    reclaimer_.shed(place, room_under(limit + relief_.bytes(), bytes), misses_);
   }
 
   Block* block = nullptr;

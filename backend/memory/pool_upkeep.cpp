@@ -141,11 +141,13 @@ void PoolCore::warm_up() {
 void PoolCore::give_back_idle() {
   settle();
   if (!reclaimer_.shed_older(caches_.spare(), milliseconds_ - rules_.idle_limit->count())) return;
+  relief_.reset();
   spare_stream_.synchronize();
   supply_.heap().trim();
 }
 
 void PoolCore::trim() {
+  relief_.reset();
   settle();
   reclaimer_.shed_older(caches_.spare());
   // That may have recorded the first event after a block's free, even on a stream with no work.

@@ -4,6 +4,7 @@
 
 #include "backend/memory/free_tracker.hpp"
 #include "backend/memory/idle_bins.hpp"
+#include "backend/memory/strain.hpp"
 #include "backend/support/short_mutex.hpp"
 
 namespace cistern::detail {
@@ -15,9 +16,10 @@ namespace cistern::detail {
 struct alignas(64) StreamCache {
   explicit StreamCache(Device& device) : frees(device) {}
 
-  ShortMutex mutex;  // guards the next four
+  ShortMutex mutex;  // guards the next five
   FreeTracker frees;
   IdleBins idle;
+  Strain strain;
   std::vector<Block*> parked;  // freed, but not fit for reuse yet: see Block::must_park
   // Bytes freed here that the pool's total still counts as live. Allocating against them keeps the
   // total, and so its peak, off the fast path.

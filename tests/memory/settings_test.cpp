@@ -160,6 +160,22 @@ TEST_P(Settings, TheEnvironmentGivesStatisticsEverySecondAndAtTheEnd) {
   std::filesystem::remove(path);
 }
 
+TEST(Strain, OnlyLossesThatKeepTakingMuchOfTheTimeAskForRelief) {
+  using std::chrono::microseconds;
+  const auto reliefs = [](int losses, microseconds between) {
+    detail::Strain strain;
+    int wanted = 0;
+    for (detail::Strain::Clock::time_point now; losses-- > 0; now += between) {
+      wanted += strain.wants_relief() ? 1 : 0;
+      strain.count_loss(now, now + microseconds(1));
+    }
+    return wanted;
+  };
+  EXPECT_EQ(reliefs(500, microseconds(2)), 0);
+  EXPECT_EQ(reliefs(3200, microseconds(2)), 83);
+  EXPECT_EQ(reliefs(3200, microseconds(4)), 0);
+}
+
 // On a device that only counts, so the blocks can be of any size.
 TEST(Statistics, AgreeWithTheCallersOwnCountFarPastFourGibibytes) {
   for (const char* policy : {"auto", "geometric:4", "driver"}) {

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+// Thrift can go wrong in a tight loop: streams take the same block from each other for ever, or a
+// lean pool gives back the very block that is wanted next. These two buy speed with memory then.
+namespace cistern::detail {
+
+// Watches what a stream's losses cost it: requests for a size that it has freed, and no longer has.
+// Its cache's lock guards it.
+class Strain {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  void count_loss(Clock::time_point start, Clock::time_point end) {
+    lost_time_ += end - start;
+    if (++losses_ % kWindow != 0) return;
+    const Clock::duration window = end - std::exchange(window_start_, end);
+    bad_windows_ = 3 * std::exchange(lost_time_, {}) > window ? bad_windows_ + 1 : 0;
+  }
+
+  // Once in each window, if losses have long taken over a third of the time. Between real kernels
+  // they never do.
+  [[nodiscard]] bool wants_relief() const {
+    return bad_windows_ > kPatience && losses_ % kWindow == 0;
+  }
+
+ private:
+  static constexpr std::uint64_t kWindow = 32;    // losses
+  static constexpr std::uint64_t kPatience = 16;  // windows: a pool that is growing misses too
+
+  std::uint64_t losses_ = 0;
+  std::uint64_t bad_windows_ = 0;
+  Clock::duration lost_time_{};
+  Clock::time_point window_start_;
+};
+
+// The bytes that a pool has taken for strained streams, beyond what it would hold otherwise.
+class Relief {
+ public:
+  [[nodiscard]] bool grant(std::size_t bytes, std::size_t peak_requested) {
+    const std::size_t most = std::max(peak_requested / 4, kAlwaysAllowed);
+    std::size_t granted = bytes_;
+    return granted + bytes <= most && bytes_.compare_exchange_strong(granted, granted + bytes);
+  }
+  void reset() { bytes_ = 0; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  static constexpr std::size_t kAlwaysAllowed = std::size_t{256} << 20;
+
+  std::atomic<std::size_t> bytes_ = 0;
+};
+
+}  // namespace cistern::detail
