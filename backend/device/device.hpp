@@ -96,7 +96,7 @@ class Device : public Interface {
   // The source may be changed as soon as this returns.
   virtual void copy_to_device(void* to, const void* from, std::size_t bytes,
                               StreamHandle stream) = 0;
-  // The destination is complete after the next `synchronize`.
+  // The destination is complete after the next `synchronize`. It may be device memory too.
   virtual void copy_to_host(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
   virtual void fill(void* to, std::uint8_t value, std::size_t bytes, StreamHandle stream) = 0;
 
@@ -117,6 +117,9 @@ struct DeviceStream {
   }
   void copy_to_host(void* to, const void* from, std::size_t bytes) const {
     if (bytes > 0) device->copy_to_host(to, from, bytes, handle);
+  }
+  void copy_on_device(void* to, const void* from, std::size_t bytes) const {
+    copy_to_host(to, from, bytes);
   }
   void fill(void* to, std::uint8_t value, std::size_t bytes) const {
     device->fill(to, value, bytes, handle);

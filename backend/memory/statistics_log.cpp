@@ -7,6 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backend/memory/named_statistics.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern::detail {
@@ -16,20 +17,9 @@ using Json = nlohmann::ordered_json;
 
 std::atomic<int> pools_logged = 0;
 
-Json counts_json(const PoolCounts& counts) {
-  return {{"allocations", counts.allocations},
-          {"hits", counts.hits},
-          {"misses", counts.misses},
-          {"waits", counts.waits},
-          {"live_blocks", counts.live_blocks},
-          {"requested_bytes", counts.requested_bytes},
-          {"padding_bytes", counts.padding_bytes},
-          {"idle_bytes", counts.idle_bytes},
-          {"graph_bytes", counts.graph_bytes},
-          {"held_bytes", counts.held_bytes}};
+void add_figures(Json& object, const std::vector<NamedFigure>& figures) {
+  for (const auto& [name, value] : figures) object[name] = value ? Json(*value) : Json();
 }
-
-Json or_null(std::optional<std::size_t> value) { return value ? Json(*value) : Json(); }
 
 }  // namespace
 
@@ -47,22 +37,12 @@ void StatisticsLog::write(const PoolStatistics& statistics, bool last) const {
   Json line{{"version", 1},         {"time", now.count()},           {"pid", getpid()},
             {"pool", pool_number_}, {"device", device_.to_string()}, {"policy", policy_},
             {"last", last}};
-  line.update(counts_json(statistics));
-  line.update({{"reserved_bytes", or_null(statistics.reserved_bytes)},
-               {"peak_requested_bytes", statistics.peak_requested_bytes},
-               {"peak_rounded_bytes", statistics.peak_rounded_bytes},
-               {"peak_held_bytes", statistics.peak_held_bytes},
-               {"peak_reserved_bytes", or_null(statistics.peak_reserved_bytes)},
-               {"warm_up_wanted_bytes", statistics.warm_up_wanted_bytes},
-               {"warm_up_bytes", statistics.warm_up_bytes},
-               {"overruns", statistics.overruns},
-               {"streams", statistics.streams},
-               {"trace_problem", statistics.trace_problem},
-               {"buckets", Json::array()}});
+  add_figures(line, named_totals(statistics));
+  line["trace_problem"] = statistics.trace_problem;
+  Json& buckets = line["buckets"] = Json::array();
   for (const BucketStatistics& bucket : statistics.buckets) {
-    line["buckets"]
-        .emplace_back(Json{{"bucket_bytes", bucket.bucket_bytes}})
-        .update(counts_json(bucket));
+    add_figures(buckets.emplace_back(Json{{"bucket_bytes", bucket.bucket_bytes}}),
+                named_counts(bucket));
   }
   // A line that cannot be written is dropped: the program's work matters more.
   static_cast<void>(file_.write(line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"));

@@ -54,7 +54,9 @@ void ProfileCounter::sample(std::uint64_t value) const {
 
 #else
 
-ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {}
+ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {
+  static_cast<void>(id_);
+}
 void ProfileCounter::sample(std::uint64_t value) const { profile_mark(name_.c_str(), value); }
 
 #endif
@@ -74,7 +76,9 @@ namespace cistern::detail {
 
 ProfileRange::ProfileRange(const char* /*name*/, std::optional<std::uint64_t> /*payload*/) {}
 ProfileRange::~ProfileRange() = default;
-ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {}
+ProfileCounter::ProfileCounter(std::string name) : name_(std::move(name)) {
+  static_cast<void>(id_);
+}
 void ProfileCounter::sample(std::uint64_t /*value*/) const {}
 void profile_mark(const char* /*name*/, std::uint64_t /*payload*/) {}
 void profile_name_this_thread(const char* /*name*/) {}

@@ -24,7 +24,7 @@ class ProfileCounter {
 
  private:
   std::string name_;
-  [[maybe_unused]] std::uint64_t id_ = 0;
+  std::uint64_t id_ = 0;
 };
 
 void profile_mark(const char* name, std::uint64_t payload);

@@ -175,7 +175,7 @@ class CudaDevice final : public Device {
 
   void copy_to_host(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
     const SideCall call(ordinal_);
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, native(stream)), "copy memory");
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, native(stream)), "copy memory");
   }
 
   void fill(void* to, std::uint8_t value, std::size_t bytes, StreamHandle stream) override {

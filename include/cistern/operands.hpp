@@ -48,6 +48,7 @@ class DeviceCiphertexts {
 
  private:
   friend class Context;
+  friend struct detail::Access;
   DeviceCiphertexts(Buffer buffer, DeviceId device, std::uint32_t dimension)
       : buffer_(std::move(buffer)), device_(device), dimension_(dimension) {}
 

@@ -39,6 +39,8 @@ class Buffer {
 
  private:
   friend class Stream;
+  friend struct detail::Access;
+  Buffer(void* borrowed, std::size_t size) : data_(borrowed), size_(size) {}
   void swap(Buffer& other) noexcept;
 
   std::shared_ptr<detail::PoolStream> stream_;

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cistern/cistern.h>
+
+#include <cistern/parameters.hpp>
+
+#include "backend/support/text.hpp"
+
+namespace cistern::detail {
+
+// For the exception being handled. Keeps its message for cistern_last_error.
+cistern_status status_of_exception() noexcept;
+
+template <class Action>
+cistern_status guarded(const Action& action) noexcept {
+  try {
+    action();
+    return CISTERN_OK;
+  } catch (...) {
+    return status_of_exception();
+  }
+}
+
+template <class Pointee>
+Pointee* given(Pointee* pointer, const char* name) {
+  require(pointer != nullptr, name, " is NULL");
+  return pointer;
+}
+
+inline Parameters named_set(const char* name) {
+  return Parameters::named(given(name, "parameters"));
+}
+
+inline void require_function_count(const Parameters& parameters, std::uint32_t functions) {
+  const std::uint32_t most = parameters.plaintext_modulus() / 2;
+  require(functions >= 1 && functions <= most, "a table holds 1 to ", most, " functions, not ",
+          functions);
+}
+
+}  // namespace cistern::detail

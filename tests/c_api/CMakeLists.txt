@@ -1,0 +1,12 @@
+add_executable(c_api_test c_api_test.c)
+cistern_target_defaults(c_api_test)
+target_link_libraries(c_api_test PRIVATE cistern::cistern)
+if(CISTERN_HAS_CUDA)
+  target_compile_definitions(c_api_test PRIVATE CISTERN_WITH_CUDA)
+  target_link_libraries(c_api_test PRIVATE CUDA::cudart_static)
+endif()
+
+foreach(device IN ITEMS host gpu)
+  add_test(NAME c_api_on_${device} COMMAND c_api_test ${device})
+  set_tests_properties(c_api_on_${device} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77)
+endforeach()
