@@ -57,6 +57,24 @@ void time_cub(benchmark::State& state, int ordinal) {
   });
 }
 
+// The calls that a pair on a caller's stream cannot do without, and nothing else.
+void time_floor(benchmark::State& state, int ordinal, bool bare) {
+  const CallersStream stream(ordinal);
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  const detail::Driver& driver = detail::driver();
+  time_pairs(state, [&](std::size_t /*bytes*/) {
+    CUstreamCaptureStatus status{};
+    unsigned long long id = 0;
+    for (int call = 0; call < 2; ++call) {
+      check(driver.stream_is_capturing(stream.handle, &status), "inspect a stream");
+      if (bare) check(driver.stream_id(stream.handle, &id), "identify a stream");
+    }
+    if (bare) check(driver.record_event(event, stream.handle), "record an event");
+  });
+  check(cudaEventDestroy(event), "destroy an event");
+}
+
 // `policy_on(stream)` gives the execution policy.
 template <class PolicyOn>
 void time_scans(benchmark::State& state, Pool& pool, const PolicyOn& policy_on) {
@@ -98,6 +116,8 @@ void add_scans(const std::string& name, std::function<void(benchmark::State&)> b
 void register_peers(DeviceId gpu) {
   add_pairs("cudaMallocAsync", [=](auto& state) { time_driver(state, gpu.ordinal()); });
   add_pairs("cub", [=](auto& state) { time_cub(state, gpu.ordinal()); });
+  add_pairs("floor/adopted", [=](auto& state) { time_floor(state, gpu.ordinal(), false); });
+  add_pairs("floor/bare", [=](auto& state) { time_floor(state, gpu.ordinal(), true); });
 
   Pool pool(gpu, Policy::parse("auto"));
   add_scans("thrust_default", [pool](benchmark::State& state) mutable {

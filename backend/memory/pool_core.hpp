@@ -104,7 +104,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   OwnedStream spare_stream_;
   BlockSupply supply_;
   CacheSet caches_{*device_, spare_stream_.handle};
-  UsageMeter meter_{caches_};
+  UsageMeter meter_{caches_, setup_.has_clock};
   Reclaimer reclaimer_{caches_, supply_};
   Relief relief_;
   OverrunGuard guard_;

@@ -177,8 +177,8 @@ PoolStatistics PoolCore::statistics() {
   all.buckets = supply_.table().buckets();
   for (const BucketStatistics& bucket : all.buckets) add_counts(all, bucket);
   const Usage peak = meter_.peak();
-  all.peak_requested_bytes = peak.requested;
-  all.peak_rounded_bytes = peak.rounded;
+  all.peak_requested_bytes = std::max(peak.requested, all.requested_bytes);
+  all.peak_rounded_bytes = std::max(peak.rounded, all.requested_bytes + all.padding_bytes);
   all.peak_held_bytes = supply_.peak_held();
   if (const auto reserved = supply_.heap().reserved()) {
     all.reserved_bytes = reserved->now;

@@ -11,8 +11,7 @@
 // lean pool gives back the very block that is wanted next. These two buy speed with memory then.
 namespace cistern::detail {
 
-// Watches what a stream's losses cost it: requests for a size that it has freed, and no longer has.
-// Its cache's lock guards it.
+// Watches the time lost to some detour. It is not thread-safe.
 class Strain {
  public:
   using Clock = std::chrono::steady_clock;
@@ -24,11 +23,10 @@ class Strain {
     bad_windows_ = 3 * std::exchange(lost_time_, {}) > window ? bad_windows_ + 1 : 0;
   }
 
-  // Once in each window, if losses have long taken over a third of the time. Between real kernels
-  // they never do.
-  [[nodiscard]] bool wants_relief() const {
-    return bad_windows_ > kPatience && losses_ % kWindow == 0;
-  }
+  // Losses have long taken over a third of the time. Between real kernels they never do.
+  [[nodiscard]] bool strained() const { return bad_windows_ > kPatience; }
+  // The same, but only once in each window.
+  [[nodiscard]] bool wants_relief() const { return strained() && losses_ % kWindow == 0; }
 
  private:
   static constexpr std::uint64_t kWindow = 32;    // losses
@@ -52,7 +50,7 @@ class Relief {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
-  static constexpr std::size_t kAlwaysAllowed = std::size_t{256} << 20;
+  static constexpr std::size_t kAlwaysAllowed = std::size_t{512} << 20;
 
   std::atomic<std::size_t> bytes_ = 0;
 };

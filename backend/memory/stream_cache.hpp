@@ -19,7 +19,7 @@ struct alignas(64) StreamCache {
   ShortMutex mutex;  // guards the next five
   FreeTracker frees;
   IdleBins idle;
-  Strain strain;
+  Strain strain;  // of requests for a size that this stream has freed, and no longer has
   std::vector<Block*> parked;  // freed, but not fit for reuse yet: see Block::must_park
   // Bytes freed here that the pool's total still counts as live. Allocating against them keeps the
   // total, and so its peak, off the fast path.

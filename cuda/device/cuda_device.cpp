@@ -21,6 +21,18 @@ bool is_done(CUresult status) {
   return true;
 }
 
+// For the calls of a cache hit. A stream that is not a default one knows its own context, and
+// changing the current one twice would cost more than the call. A driver that wants it says so.
+template <class Call>
+CUresult on_stream(int ordinal, StreamHandle stream, const Call& call) {
+  if (!is_default_stream(stream)) {
+    const CUresult status = call(native(stream));
+    if (status != CUDA_ERROR_INVALID_CONTEXT) return status;
+  }
+  const CurrentDevice current(ordinal);
+  return call(native(stream));
+}
+
 class CudaEvent final : public DeviceEvent {
  public:
   explicit CudaEvent(int ordinal) : ordinal_(ordinal) {
@@ -36,8 +48,8 @@ class CudaEvent final : public DeviceEvent {
   }
 
   void record(StreamHandle stream) override {
-    const CurrentDevice current(ordinal_);
-    check(driver().record_event(event_, native(stream)), "record an event");
+    const auto record = [&](CUstream on) { return driver().record_event(event_, on); };
+    check(on_stream(ordinal_, stream, record), "record an event");
   }
 
   bool finished() override {
@@ -129,9 +141,9 @@ class CudaDevice final : public Device {
   }
 
   std::uint64_t stream_id(StreamHandle stream) override {
-    const CurrentDevice current(ordinal_);
     unsigned long long id = 0;
-    check(driver().stream_id(native(stream), &id), "identify a stream");
+    const auto identify = [&](CUstream on) { return driver().stream_id(on, &id); };
+    check(on_stream(ordinal_, stream, identify), "identify a stream");
     return id + 1;
   }
 
@@ -143,11 +155,13 @@ class CudaDevice final : public Device {
   }
 
   std::uint64_t capture_id(StreamHandle stream) override {
-    const CurrentDevice current(ordinal_);
     CUstreamCaptureStatus status{};
-    check(driver().stream_is_capturing(native(stream), &status), "inspect a stream");
+    const auto inspect = [&](CUstream on) { return driver().stream_is_capturing(on, &status); };
+    check(on_stream(ordinal_, stream, inspect), "inspect a stream");
     if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED) return kBrokenCapture;
-    return status == CU_STREAM_CAPTURE_STATUS_NONE ? 0 : capture_info(stream).id + 1;
+    if (status == CU_STREAM_CAPTURE_STATUS_NONE) return 0;
+    const CurrentDevice current(ordinal_);
+    return capture_info(stream).id + 1;
   }
 
   void after_graph(StreamHandle capturing, const std::function<void()>& action) override {
