@@ -13,11 +13,6 @@ namespace {
 
 using enum ParameterFault;
 
-constexpr std::uint32_t kLargestLweDimension = 16384;
-constexpr std::uint32_t kLargestGlweDimension = 8;
-constexpr std::uint32_t kLargestGroup = 4;
-// A larger digit times a key word leaves an FP64 product with too few correct bits to be of use.
-constexpr std::uint32_t kLargestBootstrapBaseLog = 32;
 constexpr std::size_t kLargestKey = 16 * detail::kGiB;
 constexpr int kWorstLog2Failure = -64;
 // Published deviations differ from the formula in their last digits.
@@ -30,19 +25,21 @@ void check(bool condition, ParameterFault fault, const Parts&... message) {
 }
 
 void check_dimensions(const ParameterSpec& spec) {
-  check(spec.lwe_dimension >= 1 && spec.lwe_dimension <= kLargestLweDimension, kLweDimension,
-        "the LWE dimension must be 1 to ", kLargestLweDimension, ", not ", spec.lwe_dimension);
-  check(spec.glwe_dimension >= 1 && spec.glwe_dimension <= kLargestGlweDimension, kGlweDimension,
-        "the GLWE dimension must be 1 to ", kLargestGlweDimension, ", not ", spec.glwe_dimension);
+  check(spec.lwe_dimension >= 1 && spec.lwe_dimension <= detail::kLargestLweDimension,
+        kLweDimension, "the LWE dimension must be 1 to ", detail::kLargestLweDimension, ", not ",
+        spec.lwe_dimension);
+  check(spec.glwe_dimension >= 1 && spec.glwe_dimension <= detail::kLargestGlweDimension,
+        kGlweDimension, "the GLWE dimension must be 1 to ", detail::kLargestGlweDimension, ", not ",
+        spec.glwe_dimension);
   const std::uint32_t size = spec.polynomial_size;
   check(std::has_single_bit(size) && size >= detail::kSmallestPolynomial &&
             size <= detail::kLargestPolynomial,
         kPolynomialSize, "the polynomial size must be a power of two from ",
         detail::kSmallestPolynomial, " to ", detail::kLargestPolynomial, ", not ", size);
-  check(spec.group_size >= 1 && spec.group_size <= kLargestGroup &&
+  check(spec.group_size >= 1 && spec.group_size <= detail::kLargestGroup &&
             spec.lwe_dimension % spec.group_size == 0,
-        kGroupSize, "the group size must be 1 to ", kLargestGroup, " and divide the LWE dimension ",
-        spec.lwe_dimension, ", not ", spec.group_size);
+        kGroupSize, "the group size must be 1 to ", detail::kLargestGroup,
+        " and divide the LWE dimension ", spec.lwe_dimension, ", not ", spec.group_size);
   check(spec.group_size == 1 || !spec.centered_switch, kCenteredMultiBit,
         "the multi-bit bootstrap has no centered modulus switch");
 }
@@ -95,7 +92,7 @@ void check_security(const Noise& noise, std::uint32_t dimension, ParameterFault 
 
 Parameters::Parameters(const ParameterSpec& spec) : spec_(spec) {
   check_dimensions(spec);
-  check_decomposition(spec.bootstrap, kLargestBootstrapBaseLog, kBootstrapDecomposition,
+  check_decomposition(spec.bootstrap, detail::kLargestBootstrapBaseLog, kBootstrapDecomposition,
                       "bootstrap");
   check_decomposition(spec.keyswitch, 64, kKeyswitchDecomposition, "keyswitch");
   check_plaintext(spec);

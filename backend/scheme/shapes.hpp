@@ -10,6 +10,12 @@
 // All that a kernel knows of a parameter set, and the sizes that follow from it.
 namespace cistern::detail {
 
+inline constexpr std::uint32_t kLargestLweDimension = 16384;
+inline constexpr std::uint32_t kLargestGlweDimension = 8;
+inline constexpr std::uint32_t kLargestGroup = 4;
+// A larger digit times a key word leaves an FP64 product with too few correct bits to be of use.
+inline constexpr std::uint32_t kLargestBootstrapBaseLog = 32;
+
 // The key is [input_dimension][levels][output_dimension + 1], least significant level first.
 struct KeyswitchShape {
   std::uint32_t input_dimension;

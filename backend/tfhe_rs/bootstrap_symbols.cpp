@@ -31,10 +31,6 @@ using namespace cistern::detail::tfhe_rs;
 
 namespace {
 
-constexpr uint32_t kLargestLweDimension = 16384;
-constexpr uint32_t kLargestGlweDimension = 8;
-constexpr uint32_t kLargestGroup = 4;
-constexpr uint32_t kLargestBootstrapBaseLog = 32;
 constexpr uint32_t kCenteredSwitch = 1;
 
 // What key conversion knows of a bootstrap.
