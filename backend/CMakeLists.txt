@@ -67,9 +67,7 @@ cistern_target_defaults(cistern)
 target_link_libraries(cistern PUBLIC cistern_memory PRIVATE OpenSSL::Crypto)
 add_library(cistern::cistern ALIAS cistern)
 
-# Temporary wiring while the layers are written.
-foreach(folder IN ITEMS integer files c_api tfhe_rs)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(integer)
+add_subdirectory(files)
+add_subdirectory(c_api)
+add_subdirectory(tfhe_rs)
