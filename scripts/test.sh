@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 readonly USAGE="Usage: scripts/test.sh [--full | --sanitize]
 Installs what is missing, builds, and runs the tests. Those for a GPU are skipped if there is none.
   --full      adds the long tests: every parameter set at full size, and a build by FetchContent
-  --sanitize  runs the GPU tests under compute-sanitizer's memcheck and racecheck instead"
+  --sanitize  runs the kernels' tests under compute-sanitizer's memcheck and racecheck instead"
 
 sanitize() {
   if ! command -v compute-sanitizer >/dev/null; then
@@ -15,9 +15,8 @@ sanitize() {
   fi
   local tool
   for tool in memcheck racecheck; do
-    # The sanitizer makes launches synchronous, so a test that stalls a stream would never end.
     CISTERN_TEST_SMALL=1 compute-sanitizer --tool "$tool" --error-exitcode 1 "$BUILD/cistern_tests" \
-      --gtest_filter='Gpu/*:-*Stalled*:Gpu/Nvtx*:Gpu/Bench*'
+      --gtest_filter='Gpu/Arithmetic*:Gpu/ModulusSwitch*:Gpu/OtherShapes*:Gpu/Bootstrap*:Gpu/Keyswitch*'
   done
 }
 
