@@ -39,9 +39,9 @@ StreamCache& CacheSet::open() {
   for (StreamCache& cache : caches_) {
     if (cache.stream_id == 0 && try_vacate(cache)) return cache;
   }
-  for (std::size_t i = 0; caches_.size() >= enough_ && i < caches_.size(); ++i) {
+  for (std::size_t i = 0; caches_.size() >= enough_ && i < 2 * caches_.size(); ++i) {
     StreamCache& cache = caches_[++turn_ % caches_.size()];
-    if (try_vacate(cache)) return cache;
+    if (!cache.leased_lately.exchange(false) && try_vacate(cache)) return cache;
   }
   StreamCache& last = caches_.back();
   last.next = &caches_.emplace_back(device_);
@@ -72,12 +72,14 @@ Lease CacheSet::lease(StreamHandle stream) {
   std::atomic<StreamCache*>& hint = by_id_[id % kSlots];
   if (StreamCache* const cache = hint; cache != nullptr && id != 0) {
     ++cache->users;
+    cache->leased_lately.store(true, std::memory_order_relaxed);
     if (cache->stream_id == id) return Lease({*cache, stream, capture, id, true});
     --cache->users;
   }
   const std::scoped_lock lock(mutex_);
   StreamCache& cache = find_or_open(stream, id);
   ++cache.users;
+  cache.leased_lately = true;
   if (id != 0) hint = &cache;
   return Lease({cache, stream, capture, id, true});
 }

@@ -61,7 +61,8 @@ class CacheSet {
   std::deque<StreamCache> caches_;  // never shrinks, so a stale pointer can still be checked
   Place spare_;
   // Nothing tells a caller's dead stream from a quiet one. Past this many caches they are taken in
-  // turn, and a stream that comes back after losing its cache raises the number.
+  // turn, the busy ones last, and a stream that comes back after losing its cache raises the
+  // number.
   std::size_t enough_ = kFewCaches;
   std::size_t turn_ = 0;
   std::array<std::uint64_t, kSlots> evicted_ids_{};

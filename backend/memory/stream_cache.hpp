@@ -31,6 +31,7 @@ struct alignas(64) StreamCache {
   // it.
   std::atomic<std::uint64_t> stream_id = 0;
   std::atomic<int> users = 0;
+  std::atomic<bool> leased_lately = false;
   const void* last_handle = nullptr;  // only ever compared; guarded by the set's lock
 
   std::atomic<StreamCache*> next = nullptr;  // in the set

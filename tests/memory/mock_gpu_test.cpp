@@ -95,6 +95,18 @@ TEST_F(OnMockGpu, ARecycledHandleDoesNotInheritUnfinishedBlocks) {
   EXPECT_NE(pool.adopt({heir.handle}).allocate(1).data(), block);
 }
 
+TEST_F(OnMockGpu, ABusyStreamKeepsItsCacheWhileOthersComeAndGo) {
+  Pool pool = make("exact");
+  const OwnedStream busy(*device, "busy");
+  for (int i = 0; i < 500; ++i) {
+    const OwnedStream brief(*device, "brief");
+    for (const NativeStream stream : {NativeStream{busy.handle}, {brief.handle}}) {
+      pool.free(pool.allocate(1, stream), stream);
+    }
+  }
+  EXPECT_LE(pool.statistics().streams, 33);
+}
+
 // The driver gave the block out again before its last owner's work had run.
 TEST_F(OnMockGpu, AnUncachedBlockFreedWithNoStreamWaitsForItsAllocation) {
   Pool pool = make("driver");

@@ -44,6 +44,9 @@ TEST_P(Nvtx, ABenchRunShowsItsRangesMissesAndStreams) {
   EXPECT_THAT(lines, Contains("nvtx push cistern init"));
   EXPECT_THAT(lines, Contains("nvtx push cistern warm-up = 1048576"));
   EXPECT_THAT(lines, Contains(on_gpu() ? "nvtx stream bootstrap" : "nvtx thread bootstrap"));
+  const std::string held = detail::concat("cistern held bytes, device ", device().to_string());
+  EXPECT_THAT(lines, Contains(testing::EndsWith(held + " = 1048576"))) << "after the warm-up";
+  EXPECT_THAT(lines, Contains(testing::EndsWith(held + " = 0")));
 
   const auto count = [&](const char* prefix) {
     return std::count_if(lines.begin(), lines.end(),

@@ -3,6 +3,11 @@
 
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#if __has_include(<nvtx3/nvToolsExtCounters.h>)
+#include <nvtx3/nvToolsExtCounters.h>
+#define NVTX_EXT_TYPES_GUARD
+#include <nvtx3/nvtxDetail/nvtxExtTypes.h>
+#endif
 
 #include <cstdio>
 #include <string>
@@ -60,3 +65,23 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
   install(NVTX_CB_MODULE_CUDART, NVTX_CBID_CUDART_NameCudaStreamA, name_stream);
   return 1;
 }
+
+#ifdef NVTX_EXT_COUNTERS_MODULEID
+
+// A counter's id is the address of its name.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(  // NOLINT(*-naming)
+    nvtxExtModuleInfo_t* module) {
+  if (module->moduleId != NVTX_EXT_COUNTERS_MODULEID) return 0;
+  std::intptr_t* const slots = module->segments->functionSlots;
+  slots[NVTX3EXT_CBID_nvtxCounterRegister] = reinterpret_cast<std::intptr_t>(
+      +[](nvtxDomainHandle_t /*domain*/, const nvtxCounterAttr_t* counter) {
+        return reinterpret_cast<std::uint64_t>(counter->name);
+      });
+  slots[NVTX3EXT_CBID_nvtxCounterSampleInt64] = reinterpret_cast<std::intptr_t>(
+      +[](nvtxDomainHandle_t domain, const char* name, std::int64_t value) {
+        print("sample " + name_of(domain) + " " + name + " = " + std::to_string(value));
+      });
+  return 1;
+}
+
+#endif
