@@ -41,7 +41,9 @@ StreamCache& CacheSet::open() {
   }
   for (std::size_t i = 0; caches_.size() >= enough_ && i < 2 * caches_.size(); ++i) {
     StreamCache& cache = caches_[++turn_ % caches_.size()];
-    if (!cache.leased_lately.exchange(false) && try_vacate(cache)) return cache;
+    if (cache.leased_lately.exchange(false) || !try_vacate(cache)) continue;
+    if (++evictions_ % kEvictionsForEachReturn == 0) enough_ = std::max(enough_ - 1, kFewCaches);
+    return cache;
   }
   StreamCache& last = caches_.back();
   last.next = &caches_.emplace_back(device_);

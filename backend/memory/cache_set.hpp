@@ -51,6 +51,7 @@ class CacheSet {
  private:
   static constexpr std::size_t kFewCaches = 32;
   static constexpr std::size_t kSlots = 1024;
+  static constexpr std::size_t kEvictionsForEachReturn = 16;
 
   StreamCache& open();
   StreamCache& find_or_open(StreamHandle stream, std::uint64_t id);
@@ -61,10 +62,10 @@ class CacheSet {
   std::deque<StreamCache> caches_;  // never shrinks, so a stale pointer can still be checked
   Place spare_;
   // Nothing tells a caller's dead stream from a quiet one. Past this many caches they are taken in
-  // turn, the busy ones last, and a stream that comes back after losing its cache raises the
-  // number.
+  // turn, the busy ones last. The number rises while streams often come back after losing theirs.
   std::size_t enough_ = kFewCaches;
   std::size_t turn_ = 0;
+  std::size_t evictions_ = 0;
   std::array<std::uint64_t, kSlots> evicted_ids_{};
   std::array<std::atomic<StreamCache*>, kSlots> by_id_{};  // hints, read without the lock
 };

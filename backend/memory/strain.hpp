@@ -20,20 +20,21 @@ class Strain {
     lost_time_ += end - start;
     if (++losses_ % kWindow != 0) return;
     const Clock::duration window = end - std::exchange(window_start_, end);
-    bad_windows_ = 3 * std::exchange(lost_time_, {}) > window ? bad_windows_ + 1 : 0;
+    const bool bad = 10 * std::exchange(lost_time_, {}) > window;
+    bad_windows_ = std::clamp(bad_windows_ + (bad ? 1 : -1), 0, 2 * kPatience);
   }
 
-  // Losses have long taken over a third of the time. Between real kernels they never do.
+  // Losses have long taken over a tenth of the time.
   [[nodiscard]] bool strained() const { return bad_windows_ > kPatience; }
   // The same, but only once in each window.
   [[nodiscard]] bool wants_relief() const { return strained() && losses_ % kWindow == 0; }
 
  private:
   static constexpr std::uint64_t kWindow = 32;    // losses
-  static constexpr std::uint64_t kPatience = 16;  // windows: a pool that is growing misses too
+  static constexpr int kPatience = 16;  // windows: a pool that is growing misses too
 
   std::uint64_t losses_ = 0;
-  std::uint64_t bad_windows_ = 0;
+  int bad_windows_ = 0;
   Clock::duration lost_time_{};
   Clock::time_point window_start_;
 };

@@ -73,8 +73,8 @@ TEST_P(CudaStreams, AStalledStreamThatIsDestroyedKeepsItsBlockFromItsHeirs) {
   }();
   void* const block = touch(pool, doomed.get());
   doomed.reset();
-  std::vector<void*> taken;
-  for (int i = 0; i < 40; ++i) taken.push_back(pool.allocate(kKiB, {callers_stream().get()}));
+  std::array<void*, 40> taken{};
+  for (void*& address : taken) address = pool.allocate(kKiB, {callers_stream().get()});
   EXPECT_THAT(taken, testing::Not(testing::Contains(block)));
 
   gate.open();

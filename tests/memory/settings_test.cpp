@@ -173,7 +173,7 @@ TEST(Strain, OnlyLossesThatKeepTakingMuchOfTheTimeAskForRelief) {
   };
   EXPECT_EQ(reliefs(500, microseconds(2)), 0);
   EXPECT_EQ(reliefs(3200, microseconds(2)), 83);
-  EXPECT_EQ(reliefs(3200, microseconds(4)), 0);
+  EXPECT_EQ(reliefs(3200, microseconds(12)), 0);
 }
 
 // On a device that only counts, so the blocks can be of any size.
