@@ -70,6 +70,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
 
   // pool_growth.cpp
   Block& grow(const Need& need, const Place& place);
+  void stay_lean(std::size_t bytes, const Need& need, const Place& place);
   Block* grow_within(std::size_t limit, std::size_t bytes, const Need& need, const Place& place);
   Block* grow_on_full_device(std::size_t bytes, const Need& need, const Place& place);
   Block* take_new(std::size_t bytes, const Need& need, const Place& place);
@@ -118,6 +119,8 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   std::atomic<std::int64_t> milliseconds_ = 0;
   std::atomic<bool> may_unpark_ = false;  // a block is parked that no graph pins
 
+  std::atomic<std::uint64_t> tight_misses_ = 0;  // at the limit of a lean pool
+  std::atomic<std::uint64_t> window_start_ = 0;  // the allocations before their latest window
   std::atomic<std::size_t> warm_up_bytes_ = 0;
   std::atomic<bool> closing_ = false;
   std::shared_future<void> warm_;

@@ -12,6 +12,13 @@ namespace {
 // Other threads may take the room that one has just made, or be about to give some back.
 constexpr int kAttempts = 64;
 
+// A lean pool widens its limit by a step for each window of misses at the limit that come too
+// often.
+constexpr std::uint64_t kTightWindow = 64;
+constexpr std::uint64_t kRequestsForEachMiss = 5;
+constexpr std::size_t kSlackStep = 24 * kMiB;
+constexpr std::size_t kMostSlack = 2 * kSlackStep;
+
 std::size_t room_under(std::size_t limit, std::size_t bytes) {
   return limit - std::min(limit, bytes);
 }
@@ -80,13 +87,24 @@ Block* PoolCore::grow_on_full_device(std::size_t bytes, const Need& need, const 
   return block;
 }
 
+// A tenth of a small peak is too little slack for many sizes, and saves next to nothing.
+void PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
+  const std::size_t limit = Sizing::lean_limit(meter_.peak_requested_with(need.requested));
+  const std::size_t room = room_under(limit + relief_.bytes(), bytes);
+  if (supply_.held() <= room) return;
+  if (++tight_misses_ % kTightWindow == 0 && relief_.bytes() < kMostSlack) {
+    PoolCounts all;
+    for (const PoolCounts& bucket : supply_.table().buckets()) add_counts(all, bucket);
+    const std::uint64_t requests = all.allocations - window_start_.exchange(all.allocations);
+    if (requests < kTightWindow * kRequestsForEachMiss && relief_.grant(kSlackStep, 0)) return;
+  }
+  reclaimer_.shed(place, room, misses_);
+}
+
 Block& PoolCore::grow(const Need& need, const Place& place) {
   profile_mark("miss", need.requested);
   const std::size_t bytes = sizing_.new_block_bytes(need);
-  if (rules_.lean) {
-    const std::size_t limit = Sizing::lean_limit(meter_.peak_requested_with(need.requested));
-    reclaimer_.shed(place, room_under(limit + relief_.bytes(), bytes), misses_);
-  }
+  if (rules_.lean) stay_lean(bytes, need, place);
 
   Block* block = nullptr;
   for (const std::size_t limit :

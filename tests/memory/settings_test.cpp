@@ -176,6 +176,14 @@ TEST(Strain, OnlyLossesThatKeepTakingMuchOfTheTimeAskForRelief) {
   EXPECT_EQ(reliefs(3200, microseconds(12)), 0);
 }
 
+TEST(Lean, WidensItsLimitWhileItMissesOften) {
+  Pool pool = detail::make_pool(detail::open_counting_device(), Policy::parse("auto"), {});
+  Stream stream = pool.create_stream();
+  for (int i = 0; i < 500; ++i) static_cast<void>(stream.allocate((2 * kMiB) << i % 3));
+  EXPECT_LT(pool.statistics().misses, 70);
+  EXPECT_EQ(pool.statistics().peak_held_bytes, 14 * kMiB);
+}
+
 // On a device that only counts, so the blocks can be of any size.
 TEST(Statistics, AgreeWithTheCallersOwnCountFarPastFourGibibytes) {
   for (const char* policy : {"auto", "geometric:4", "driver"}) {
