@@ -93,9 +93,7 @@ __global__ void __launch_bounds__(ChainFft::kThreads, 1)
     for (int j = 0; j < kCoefficients; ++j) {
       const std::uint32_t rotated = word_at_byte<sizeof shared.accumulator>(
           shared.accumulator, from + 4 * ChainFft::kThreads * j);
-      // A quarter on the conversion unit, which is otherwise idle.
-      part(x, j) =
-          j % 4 == 0 ? digits.converted(rotated - own[j]) : digits.assembled(rotated - own[j]);
+      part(x, j) = digits.assembled(rotated - own[j]);
     }
     external_product(shared, fft, step, x);
     CISTERN_UNROLL

@@ -7,7 +7,7 @@
 //
 // Two ciphertexts are too few to pay for a load of the key. So two such blocks form a cluster, in
 // which each takes half of the positions of all four, and the copy engine carries the other half of
-// each tile across and back.
+// each tile across and back. There the threads without a team start summing at once.
 
 #include "backend/support/bytes.hpp"
 #include "cuda/bootstrap/monomials.cuh"
@@ -22,7 +22,6 @@ constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
 constexpr int kCoefficients = 2 * kLine;
 
 constexpr std::uint32_t kRowBytes = sizeof(WideTile) / kLine;
-enum Barrier : unsigned { kExponentsReady = 8, kHelpersReady, kSpectraReady };
 constexpr int kAhead = 4;  // terms whose key is on its way
 
 template <int kOwnCount, int kBlockCount>
@@ -35,8 +34,8 @@ struct Sharing {
     WideTile tiles[kCiphertexts];
     Monomials monomials;
     LineTwiddles twiddles;
-    alignas(16) std::uint32_t exponents[kTerms][kCiphertexts];
-    CopyBarrier arrived;
+    alignas(16) std::uint32_t exponents[2][kTerms][kCiphertexts];  // by the parity of the step
+    CopyBarrier arrived;  // the block's own spectra, and the halves from the other
     CopyBarrier returned;
   };
 };
@@ -66,9 +65,8 @@ CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
   }
 }
 
-// The part of a step that all threads do. Teams reach its barriers from different places in the
-// code. kEarly threads, which have no team, start on it while the teams are still transforming.
-template <class Shape, bool kEarly = false>
+// The part of a step that all threads do.
+template <class Shape>
 CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   constexpr int kCiphertexts = Shape::kCiphertexts;
   const auto& shared = dynamic_shared<typename Shape::Shared>();
@@ -88,13 +86,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   CISTERN_UNROLL
   for (int term = 0; term < kAhead; ++term) fetch(term);
 
-  if constexpr (kEarly) {
-    barrier_arrive<kThreads>(kExponentsReady);
-    barrier_sync<kThreads / 2>(kHelpersReady);
-  } else {
-    if (Shape::kBlocks > 1) barrier_arrive<kThreads>(kSpectraReady);
-    barrier_sync<kThreads>(kExponentsReady);
-  }
+  if (Shape::kBlocks == 1) __syncthreads();
   CISTERN_NO_UNROLL
   for (; position < end; position += kThreads, key += kThreads) {
     const std::uint32_t point = Monomials::point(position);
@@ -104,7 +96,8 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
     for (int term = 0; term < kTerms; ++term) {
       CISTERN_UNROLL
       for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
-        monomials[(term + 1) % 2][c] = shared.monomials(point, shared.exponents[term + 1][c]);
+        monomials[(term + 1) % 2][c] =
+            shared.monomials(point, shared.exponents[step % 2][term + 1][c]);
       }
       CISTERN_UNROLL
       for (int i = 0; i < kEntries * kCiphertexts; ++i) {
@@ -114,10 +107,9 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
       }
       if (term + kAhead < kTerms || position + kThreads < end) fetch(term + kAhead);
     }
-    if (kEarly && position + kThreads < end) barrier_sync<kThreads>(kSpectraReady);
     multiply_spectra<Shape>(step, position, sums);
   }
-  barrier_sync<kThreads>(0);
+  __syncthreads();
 }
 
 // A team's two warps have half of its tile each. One sends its half, and the other makes ready.
@@ -133,6 +125,19 @@ CISTERN_DEVICE void send_half() {
     shared.arrived.arrive_expecting(Shape::kOwn * sizeof(WideTile) / 2);
     shared.returned.arrive_expecting(Shape::kOwn * sizeof(WideTile) / 2);
   }
+  shared.arrived.arrive();
+}
+
+CISTERN_DEVICE void transform_digits(const LineTwiddles& twiddles, const LeadingTwiddles& leading,
+                                     const Team<2>& team, const DigitMaker& digits,
+                                     const std::uint32_t (&own)[kCoefficients], WideTile& tile) {
+  Complex x[kLine];
+  CISTERN_UNROLL
+  for (int j = 0; j < kCoefficients; ++j) part(x, j) = digits.converted(own[j]);
+  first_forward_pass(x, leading);
+  tile.transpose<true>(team, x);
+  second_forward_pass(x, twiddles, team.line);
+  tile.store_row(team, x);
 }
 
 // The blocks share out the next step's key, and have it brought into L2.
@@ -141,85 +146,69 @@ CISTERN_DEVICE void prefetch_share(const Complex* step_key) {
   prefetch_to_l2(step_key + (blockIdx.x * kThreads + threadIdx.x) * kLinePoints % kStepPoints);
 }
 
-// What the threads without a team do. In a cluster they also work out all the exponents.
-template <class Shape>
-CISTERN_DEVICE void help(const BootstrapCall& call) {
-  constexpr bool kEarly = Shape::kBlocks > 1;
-  const std::uint32_t c = threadIdx.x / kWarpSize % Shape::kCiphertexts;
-  const std::uint32_t term = threadIdx.x % kWarpSize;
-  const std::uint32_t wanted = (blockIdx.x ^ (c / Shape::kOwn)) * Shape::kOwn + c % Shape::kOwn;
-  const std::uint64_t* const input = call.input(min(wanted, call.count - 1));
-  const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
-  const auto* key = static_cast<const Complex*>(call.key);
-  CISTERN_NO_UNROLL
-  for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
-    if (step + 1 < steps) prefetch_share(key + kStepPoints);
-    if (kEarly && term < kTerms) {
-      dynamic_shared<typename Shape::Shared>().exponents[term][c] =
-          Monomials::exponent(input + step * kGroupSize, term);
-    }
-    sum_and_multiply<Shape, kEarly>(step, key);
-  }
-  if constexpr (kEarly) cluster_sync();  // the last copies still read this block's tiles
-}
-
 template <class Shape>
 CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& twiddles,
                                  const LeadingTwiddles& leading) {
+  constexpr bool kCluster = Shape::kBlocks > 1;
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const Team<2> team{};
-  const std::uint32_t wanted = blockIdx.x * Shape::kOwn + team.number;
+  const bool transforms = Shape::kOwn == 4 || team.number < Shape::kOwn;
+  // In a cluster, the idle teams work out the exponents of the other block's ciphertexts.
+  const std::uint32_t owner = blockIdx.x ^ (kCluster && !transforms ? 1 : 0);
+  const std::uint32_t wanted = owner * Shape::kOwn + team.number % Shape::kOwn;
   const std::uint32_t position = min(wanted, call.count - 1);
-  const std::uint64_t* group = call.input(position);
-  const std::uint64_t* const body = group + call.shape.lwe_dimension;
-  const auto* key = static_cast<const Complex*>(call.key);
+  const std::uint64_t* const input = call.input(position);
+  const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
+  const auto exponent_of = [&](std::uint32_t step) {
+    return Monomials::exponent(input + min(step, steps - 1) * kGroupSize, team.member % kTerms);
+  };
+  const bool has_term = team.member < kTerms && team.number < Shape::kCiphertexts;
+  if (has_term) shared.exponents[0][team.member][team.number] = exponent_of(0);
   shared.twiddles.fill(twiddles);
   shared.monomials.fill(twiddles);
-  if constexpr (Shape::kBlocks > 1) {
-    if (threadIdx.x == 0) shared.arrived.initialise(1);
+  if constexpr (kCluster) {
+    if (threadIdx.x == 0) shared.arrived.initialise(1 + kThreads / 2);
     if (threadIdx.x == 0) shared.returned.initialise(1);
     cluster_sync();
   }
   __syncthreads();
 
-  if constexpr (Shape::kOwn < 4) {
-    if (team.number >= Shape::kOwn) return help<Shape>(call);
-  }
-
-  WideTile& tile = shared.tiles[team.number];
+  WideTile& tile = shared.tiles[team.number % Shape::kOwn];
   std::uint32_t own[kCoefficients];
-  load_table<kLine>(call, position, team.polynomial,
-                    team.line + ModulusSwitch(kTeamPolynomial)(*body), own);
+  const std::uint32_t shift = ModulusSwitch(kTeamPolynomial)(input[call.shape.lwe_dimension]);
+  load_table<kLine>(call, position, team.polynomial, team.line + shift, own);
   const DigitMaker digits(call.shape.base_log, team.line);
+  const auto* key = static_cast<const Complex*>(call.key);
   CISTERN_NO_UNROLL
-  for (std::uint32_t step = 0; group < body; ++step, group += kGroupSize, key += kStepPoints) {
-    const std::uint32_t exponent = Monomials::exponent(group, team.member % kTerms);
-    if (group + kGroupSize < body) prefetch_share(key + kStepPoints);
-    Complex x[kLine];
-    CISTERN_UNROLL
-    for (int j = 0; j < kCoefficients; ++j) part(x, j) = digits.converted(own[j]);
-    first_forward_pass(x, leading);
-    tile.transpose<true>(team, x);
-    second_forward_pass(x, shared.twiddles, team.line);
-    tile.store_row(team, x);
-    if (Shape::kBlocks == 1 && team.member < kTerms)
-      shared.exponents[team.member][team.number] = exponent;
-    if constexpr (Shape::kBlocks > 1) send_half<Shape>();
+  for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
+    const std::uint32_t next_exponent = exponent_of(step + 1);
+    if (step + 1 < steps) prefetch_share(key + kStepPoints);
+    if (transforms) {
+      transform_digits(shared.twiddles, leading, team, digits, own, tile);
+      if constexpr (kCluster) send_half<Shape>();
+    }
+    if (has_term) shared.exponents[(step + 1) % 2][team.member][team.number] = next_exponent;
 
     sum_and_multiply<Shape>(step, key);
 
-    if constexpr (Shape::kBlocks > 1) shared.returned.wait(step);
-    tile.load_row(team, x);
-    first_inverse_pass(x, leading);
-    tile.transpose<false>(team, x);
-    second_inverse_pass(x, shared.twiddles, team.line);
-    untwist(x, shared.monomials.table(), team.line);
-    CISTERN_UNROLL
-    for (int j = 0; j < kCoefficients; ++j) own[j] = NarrowTorus::from_product(part(x, j));
+    if (transforms) {
+      Complex x[kLine];
+      if constexpr (kCluster) shared.returned.wait(step);
+      tile.load_row(team, x);
+      first_inverse_pass(x, leading);
+      tile.transpose<false>(team, x);
+      second_inverse_pass(x, shared.twiddles, team.line);
+      untwist(x, shared.monomials.table(), team.line);
+      CISTERN_UNROLL
+      for (int j = 0; j < kCoefficients; ++j) own[j] = NarrowTorus::from_product(part(x, j));
+    } else {
+      CISTERN_UNROLL
+      for (int j = 0; j < kCoefficients; ++j) own[j] = 0;  // or they would be kept through the sums
+    }
   }
 
-  if constexpr (Shape::kBlocks > 1) cluster_sync();
-  if (wanted != position) return;
+  if constexpr (kCluster) cluster_sync();  // the last copies read the other block's tiles
+  if (!transforms || wanted != position) return;
   team.sync();
   extract_through<kLine, Team<2>::kThreads>(call, position, team.polynomial, team.line, own,
                                             reinterpret_cast<std::uint32_t*>(&tile) + team.member);

@@ -16,6 +16,7 @@ CISTERN_TEST_REDUCED_SETS(Arithmetic);
 
 // Operators compare ciphertexts by hash. A change here changes what every user's server outputs.
 TEST_P(Arithmetic, GivesThePinnedBits) {
+  if (small_run()) GTEST_SKIP() << "a small run has other keys";
   const std::map<std::string, std::string> pinned{
       {"classic_1_1", "d546146cd5f964606d20f8d6ada4e44a"},
       {"classic_2_2", "f5f9a12af70712ed0a2c9fab919533db"},
@@ -39,7 +40,6 @@ TEST_P(Arithmetic, GivesThePinnedBits) {
 // A rounding error flips later digits, so the masks differ from the exact ones, but the phases may
 // differ only by noise. The input is any words at all, so that the whole table is in play.
 TEST_P(Arithmetic, AgreesWithTheExactIntegerBootstrap) {
-  use(reduced(GetParam().set));
   const detail::BootstrapShape shape = detail::bootstrap_shape(parameters().spec());
   const LookupTable table(parameters(), random_messages(modulus()));
   Ciphertexts input(shape.lwe_dimension, 3);

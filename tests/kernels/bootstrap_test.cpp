@@ -1,5 +1,6 @@
 #include <cstring>
 #include <numeric>
+#include <set>
 
 #include "backend/scheme/noise_model.hpp"
 #include "backend/support/bytes.hpp"
@@ -58,7 +59,8 @@ TEST_P(Bootstrap, FollowsIndexesAndLeavesOtherOutputsAlone) {
 }
 
 TEST_P(Bootstrap, ExtractsEveryFunctionOfATable) {
-  for (const std::size_t count : {std::min(3U, modulus() / 2), modulus() / 2}) {
+  for (const std::size_t count :
+       std::set{small_run() ? modulus() / 2 : std::min(3U, modulus() / 2), modulus() / 2}) {
     std::vector<Words> functions(count);
     Words expected;
     for (Words& function : functions) {

@@ -57,7 +57,9 @@ void KernelSuite::SetUp() {
   context.emplace(device(), Policy::parse(small_run() ? "driver" : "auto"));
   stream = context->create_stream();
   const Parameters full = Parameters::named(what.set);
-  if (small_run()) return use(reduced(what.set, 3 * full.spec().group_size));
+  // Three steps reuse every buffer that alternates; the kernels for large polynomials have none.
+  const std::uint32_t steps = full.spec().polynomial_size > 2048 ? 2 : 3;
+  if (small_run()) return use(reduced(what.set, steps * full.spec().group_size));
   use(what.full_size ? full : reduced(what.set));
 }
 
@@ -101,8 +103,7 @@ Ciphertexts KernelSuite::bootstrap(const LookupTable& table, const Ciphertexts& 
 std::vector<std::size_t> KernelSuite::awkward_batches() const {
   const auto processors = static_cast<std::size_t>(context->device().processors);
   if (!on_gpu()) return {0, 1, 5, processors + 1, 8 * processors + 1};
-  if (small_run())
-    return {0, 1, 5, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
+  if (small_run()) return {0, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
   return {0,
           1,
           2,
