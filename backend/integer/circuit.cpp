@@ -135,7 +135,7 @@ Block Circuit::look_up_early(const Block& left, const Block& right,
   }
   index = index.within(0, kMessageModulus * (static_cast<int>(source.values.size()) - 1));
   return look_up(left + index, [&](int x) {
-    const int result = source.values[x / kMessageModulus];
+    const std::int8_t result = source.values[x / kMessageModulus];
     return function(x % kMessageModulus, right.constant + right.terms.front().weight * result);
   });
 }

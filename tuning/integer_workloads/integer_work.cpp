@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/integer/compiled_plans.hpp"
+#include "backend/support/access.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern::tuning {
@@ -32,6 +34,14 @@ std::uint64_t plain_result(IntegerOperation operation, std::uint32_t bits, std::
 
 void append_digits(Words& digits, std::uint64_t number, IntegerType type) {
   for (std::uint32_t i = 0; i < type.blocks(); ++i) digits.push_back(number >> 2 * i & 3);
+}
+
+// Otherwise the first policy of a comparison would pay for it, in its first call.
+void upload_plan(const IntegerPlan& plan, const DeviceKey& key, std::size_t batch) {
+  const auto device = detail::open_device(key.device());
+  const detail::CompiledPlans& plans = detail::Access::state(plan);
+  static_cast<void>(plans.resident(*plans.choose(device->info(), batch).schedule, *device,
+                                   detail::bootstrap_shape(key.parameters().spec())));
 }
 
 }  // namespace
@@ -72,6 +82,7 @@ IntegerProblem transfer_problem(std::uint32_t bits) {
 IntegerBatch::IntegerBatch(const EncryptedWork& work, const IntegerProblem& problem,
                            IntegerPlan plan, std::size_t size, Random& random)
     : work_(&work), plan_(std::move(plan)), size_(size), expected_(plan_.output_types().size()) {
+  upload_plan(plan_, work.key(), size);
   const auto types = plan_.input_types();
   std::vector<std::vector<ClearInteger>> numbers(types.size());
   for (std::size_t member = 0; member < size; ++member) {
