@@ -66,5 +66,21 @@ TEST_P(Nvtx, ABenchRunShowsItsRangesMissesAndStreams) {
   EXPECT_EQ(std::count(cold, lines.end(), two_ciphertexts), 2) << "the input and one output";
 }
 
+TEST_P(Nvtx, APlanShowsItsOperationsAndLevels) {
+#ifndef CISTERN_WITH_NVTX
+  GTEST_SKIP() << "built without the NVTX headers";
+#endif
+  const std::vector<std::string> lines =
+      record("bench --workload transfer --policy auto --calls 2 --rounds 1 --device " +
+             device().to_string());
+  const std::vector round(std::ranges::find(lines, "nvtx push cistern transfer round: auto"),
+                          lines.end());
+  EXPECT_THAT(round, Contains("nvtx push cistern integer ge select sub add = 1").Times(2));
+  EXPECT_THAT(round, Contains(testing::StartsWith("nvtx push cistern level = ")));
+  const auto upload = testing::StartsWith("nvtx push cistern upload plan = ");
+  EXPECT_THAT(lines, Contains(upload));
+  EXPECT_THAT(round, testing::Not(Contains(upload)));
+}
+
 }  // namespace
 }  // namespace cistern::test
