@@ -179,8 +179,13 @@ TEST(Strain, OnlyLossesThatKeepTakingMuchOfTheTimeAskForRelief) {
 TEST(Lean, WidensItsLimitWhileItMissesOften) {
   Pool pool = detail::make_pool(detail::open_counting_device(), Policy::parse("auto"), {});
   Stream stream = pool.create_stream();
-  for (int i = 0; i < 500; ++i) static_cast<void>(stream.allocate((2 * kMiB) << i % 3));
-  EXPECT_LT(pool.statistics().misses, 70);
+  const auto misses_in = [&](int requests) {
+    const std::uint64_t before = pool.statistics().misses;
+    for (int i = 0; i < requests; ++i) static_cast<void>(stream.allocate((2 * kMiB) << i % 3));
+    return pool.statistics().misses - before;
+  };
+  EXPECT_GT(misses_in(150), 64);
+  EXPECT_EQ(misses_in(300), 0);
   EXPECT_EQ(pool.statistics().peak_held_bytes, 14 * kMiB);
 }
 
