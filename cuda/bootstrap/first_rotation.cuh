@@ -15,7 +15,6 @@ CISTERN_DEVICE std::uint32_t first_rotation(const BootstrapShape& shape, const s
   if (!shape.centered_switch) return to_exponent(body);
 
   SwitchErrors errors;
-#pragma unroll 8
   for (std::uint32_t i = threadIdx.x % kWarpSize / kSharing; i < shape.lwe_dimension;
        i += kWarpSize / kSharing) {
     errors += to_exponent.error_of(lwe[i]);

@@ -34,9 +34,15 @@ struct Sharing {
     WideTile tiles[kCiphertexts];
     Monomials monomials;
     LineTwiddles twiddles;
-    alignas(16) std::uint32_t exponents[2][kTerms][kCiphertexts];  // by the parity of the step
+    // In a cluster no block barrier comes before the sums, so each warp has its own copy.
+    alignas(
+        16) std::uint32_t exponents[kBlocks > 1 ? kThreads / kWarpSize : 1][kTerms][kCiphertexts];
     CopyBarrier arrived;  // the block's own spectra, and the halves from the other
     CopyBarrier returned;
+
+    CISTERN_DEVICE auto& own_exponents() {
+      return exponents[kBlocks > 1 ? threadIdx.x / kWarpSize : 0];
+    }
   };
 };
 
@@ -69,7 +75,8 @@ CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
 template <class Shape>
 CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   constexpr int kCiphertexts = Shape::kCiphertexts;
-  const auto& shared = dynamic_shared<typename Shape::Shared>();
+  auto& shared = dynamic_shared<typename Shape::Shared>();
+  const auto& exponents = shared.own_exponents();
   constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
   int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
   const int end = (blockIdx.x % Shape::kBlocks + 1) * kPositions;
@@ -86,7 +93,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   CISTERN_UNROLL
   for (int term = 0; term < kAhead; ++term) fetch(term);
 
-  if (Shape::kBlocks == 1) __syncthreads();
+  Shape::kBlocks > 1 ? __syncwarp() : __syncthreads();
   CISTERN_NO_UNROLL
   for (; position < end; position += kThreads, key += kThreads) {
     const std::uint32_t point = Monomials::point(position);
@@ -96,8 +103,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
     for (int term = 0; term < kTerms; ++term) {
       CISTERN_UNROLL
       for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
-        monomials[(term + 1) % 2][c] =
-            shared.monomials(point, shared.exponents[step % 2][term + 1][c]);
+        monomials[(term + 1) % 2][c] = shared.monomials(point, exponents[term + 1][c]);
       }
       CISTERN_UNROLL
       for (int i = 0; i < kEntries * kCiphertexts; ++i) {
@@ -146,6 +152,41 @@ CISTERN_DEVICE void prefetch_share(const Complex* step_key) {
   prefetch_to_l2(step_key + (blockIdx.x * kThreads + threadIdx.x) * kLinePoints % kStepPoints);
 }
 
+// The exponents that a thread works out: one term, of one ciphertext of each block.
+template <class Shape>
+class ExponentShare {
+ public:
+  CISTERN_DEVICE ExponentShare(const BootstrapCall& call, const Team<2>& team)
+      : ciphertext_(Shape::kBlocks > 1 ? threadIdx.x / kTerms % 2 : team.number),
+        writes_(Shape::kBlocks > 1 || (team.member < kTerms && team.number < Shape::kOwn)) {
+    CISTERN_UNROLL
+    for (int block = 0; block < Shape::kBlocks; ++block) {
+      inputs_[block] =
+          call.input(min((blockIdx.x ^ block) * Shape::kOwn + ciphertext_, call.count - 1));
+    }
+  }
+
+  CISTERN_DEVICE void load(std::uint32_t step, std::uint32_t (&values)[Shape::kBlocks]) const {
+    CISTERN_UNROLL
+    for (int block = 0; block < Shape::kBlocks; ++block) {
+      values[block] = Monomials::exponent(inputs_[block] + step * kGroupSize, threadIdx.x % kTerms);
+    }
+  }
+
+  CISTERN_DEVICE void store(const std::uint32_t (&values)[Shape::kBlocks]) const {
+    auto& row = dynamic_shared<typename Shape::Shared>().own_exponents()[threadIdx.x % kTerms];
+    CISTERN_UNROLL
+    for (int block = 0; block < Shape::kBlocks; ++block) {
+      if (writes_) row[block * Shape::kOwn + ciphertext_] = values[block];
+    }
+  }
+
+ private:
+  const std::uint32_t ciphertext_;
+  const bool writes_;
+  const std::uint64_t* inputs_[Shape::kBlocks];
+};
+
 template <class Shape>
 CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& twiddles,
                                  const LeadingTwiddles& leading) {
@@ -153,17 +194,11 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const Team<2> team{};
   const bool transforms = Shape::kOwn == 4 || team.number < Shape::kOwn;
-  // In a cluster, the idle teams work out the exponents of the other block's ciphertexts.
-  const std::uint32_t owner = blockIdx.x ^ (kCluster && !transforms ? 1 : 0);
-  const std::uint32_t wanted = owner * Shape::kOwn + team.number % Shape::kOwn;
+  const std::uint32_t wanted = blockIdx.x * Shape::kOwn + team.number % Shape::kOwn;
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* const input = call.input(position);
   const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
-  const auto exponent_of = [&](std::uint32_t step) {
-    return Monomials::exponent(input + min(step, steps - 1) * kGroupSize, team.member % kTerms);
-  };
-  const bool has_term = team.member < kTerms && team.number < Shape::kCiphertexts;
-  if (has_term) shared.exponents[0][team.member][team.number] = exponent_of(0);
+  const ExponentShare<Shape> exponents(call, team);
   shared.twiddles.fill(twiddles);
   shared.monomials.fill(twiddles);
   if constexpr (kCluster) {
@@ -181,13 +216,14 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   const auto* key = static_cast<const Complex*>(call.key);
   CISTERN_NO_UNROLL
   for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
-    const std::uint32_t next_exponent = exponent_of(step + 1);
+    std::uint32_t step_exponents[Shape::kBlocks];
+    exponents.load(step, step_exponents);
     if (step + 1 < steps) prefetch_share(key + kStepPoints);
     if (transforms) {
       transform_digits(shared.twiddles, leading, team, digits, own, tile);
       if constexpr (kCluster) send_half<Shape>();
     }
-    if (has_term) shared.exponents[(step + 1) % 2][team.member][team.number] = next_exponent;
+    exponents.store(step_exponents);
 
     sum_and_multiply<Shape>(step, key);
 

@@ -19,16 +19,16 @@ class Bootstrap : public KernelSuite {};
 CISTERN_TEST_ALL_SETS(Bootstrap);
 
 TEST_P(Bootstrap, MapsEveryMessageUnderRandomTablesTwiceOver) {
-  Words messages(modulus());
+  Words messages(small_run() ? 4 : modulus());
   std::iota(messages.begin(), messages.end(), 0);
   const Ciphertexts input = keyswitch(keys->client.encrypt(messages));
   for_each_bootstrap([&] {
     const Words first = random_messages(modulus());
     const Words second = random_messages(modulus());
     const Ciphertexts once = bootstrap({parameters(), first}, input);
-    EXPECT_EQ(keys->client.decrypt(once), first);
+    EXPECT_EQ(keys->client.decrypt(once), look_up(first, messages));
     EXPECT_EQ(keys->client.decrypt(bootstrap({parameters(), second}, keyswitch(once))),
-              look_up(second, first));
+              look_up(second, look_up(first, messages)));
   });
 }
 

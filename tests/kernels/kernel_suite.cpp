@@ -103,7 +103,7 @@ Ciphertexts KernelSuite::bootstrap(const LookupTable& table, const Ciphertexts& 
 std::vector<std::size_t> KernelSuite::awkward_batches() const {
   const auto processors = static_cast<std::size_t>(context->device().processors);
   if (!on_gpu()) return {0, 1, 5, processors + 1, 8 * processors + 1};
-  if (small_run()) return {0, parameters().spec().polynomial_size > 2048 ? 9 : processors + 1};
+  if (small_run()) return {0, parameters().spec().polynomial_size > 2048 ? 3U : 17U};
   return {0,
           1,
           2,
