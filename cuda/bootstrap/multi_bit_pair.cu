@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(PairChain::kThreads, 2)
 #endif
 }
 
-bool load() { return load_kernel(multi_bit_round, kWholeMultiprocessor, 90); }
+bool load() { return kHasPartnerStores && load_kernel(multi_bit_round, kWholeMultiprocessor, 90); }
 
 void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t positions,
               const Gpu& gpu, Stream& stream) {

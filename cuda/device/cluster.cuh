@@ -6,6 +6,9 @@
 // Two blocks that reach into each other's shared memory. Call these only behind a guard for sm_90.
 namespace cistern::detail {
 
+// The assembler of CUDA 12.0 has no st.async, so a kernel that sends to its partner must not load.
+inline constexpr bool kHasPartnerStores = CUDART_VERSION >= 12010;
+
 CISTERN_DEVICE void cluster_sync() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
@@ -21,11 +24,13 @@ CISTERN_DEVICE std::uint32_t partner_address(const void* shared) {
 
 // The bytes count toward a CopyBarrier of the partner.
 CISTERN_DEVICE void send_to_partner(std::uint32_t address, Complex value, std::uint32_t barrier) {
-  asm volatile(
-      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [%0], {%1, %2}, [%3];" ::
-          "r"(address),
-      "l"(__double_as_longlong(value.re)), "l"(__double_as_longlong(value.im)), "r"(barrier)
-      : "memory");
+  if constexpr (kHasPartnerStores) {
+    asm volatile(
+        "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [%0], {%1, %2}, [%3];" ::
+            "r"(address),
+        "l"(__double_as_longlong(value.re)), "l"(__double_as_longlong(value.im)), "r"(barrier)
+        : "memory");
+  }
 }
 
 // The same for a stretch of shared memory. A whole warp calls it, after writing that stretch.
