@@ -35,7 +35,6 @@ inline constexpr auto kBootstrapDispatch = std::to_array<DispatchRow<BootstrapCa
     {&kClassicBlocks},
     {&kMultiBitPair, 1},
     {&kMultiBitBulk2, 2},
-    {&kMultiBitBulk3, 3},
     {&kMultiBitBulk4, kAnyBatch, 4},
     {&kGeneralBootstrap},
 });

@@ -43,7 +43,6 @@ extern const BootstrapVariant kClassicWarps;
 extern const BootstrapVariant kClassicBlocks;
 extern const BootstrapVariant kMultiBitPair;
 extern const BootstrapVariant kMultiBitBulk2;
-extern const BootstrapVariant kMultiBitBulk3;
 extern const BootstrapVariant kMultiBitBulk4;
 
 }  // namespace cistern::detail

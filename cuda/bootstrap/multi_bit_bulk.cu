@@ -1,4 +1,4 @@
-// The multi-bit bootstrap for larger batches: a block of 256 threads takes two to four ciphertexts,
+// The multi-bit bootstrap for larger batches: a block of 256 threads takes two or four ciphertexts,
 // so that each load of the key serves them all, and needs no scratch.
 //
 // For the transforms each ciphertext has a team of 64 threads (see fft/team_fft.cuh). Between them
@@ -7,7 +7,7 @@
 //
 // Two ciphertexts are too few to pay for a load of the key. So two such blocks form a cluster, in
 // which each takes half of the positions of all four, and the copy engine carries the other half of
-// each tile across and back. There the threads without a team start summing at once.
+// each tile across and back.
 
 #include "backend/support/bytes.hpp"
 #include "cuda/bootstrap/monomials.cuh"
@@ -34,16 +34,57 @@ struct Sharing {
     WideTile tiles[kCiphertexts];
     Monomials monomials;
     LineTwiddles twiddles;
-    // In a cluster no block barrier comes before the sums, so each warp has its own copy.
-    alignas(
-        16) std::uint32_t exponents[kBlocks > 1 ? kThreads / kWarpSize : 1][kTerms][kCiphertexts];
+    alignas(16) std::uint32_t exponents[kTerms][kOwn];
     CopyBarrier arrived;  // the block's own spectra, and the halves from the other
     CopyBarrier returned;
-
-    CISTERN_DEVICE auto& own_exponents() {
-      return exponents[kBlocks > 1 ? threadIdx.x / kWarpSize : 0];
-    }
   };
+};
+
+// A step's exponents. A thread works out one term of one ciphertext of each block. A lone block
+// shares them in shared memory, and in a cluster each warp has them all.
+template <class Shape>
+class Exponents {
+ public:
+  CISTERN_DEVICE Exponents(const BootstrapCall& call, const Team<2>& team)
+      : ciphertext_(Shape::kBlocks > 1 ? threadIdx.x / kTerms % 2 : team.number) {
+    CISTERN_UNROLL
+    for (int block = 0; block < Shape::kBlocks; ++block) {
+      inputs_[block] =
+          call.input(min((blockIdx.x ^ block) * Shape::kOwn + ciphertext_, call.count - 1));
+    }
+  }
+
+  CISTERN_DEVICE void work_out(std::uint32_t step) {
+    CISTERN_UNROLL
+    for (int block = 0; block < Shape::kBlocks; ++block) {
+      values_[block] =
+          Monomials::exponent(inputs_[block] + step * kGroupSize, threadIdx.x % kTerms);
+    }
+  }
+
+  // Ends with a block barrier.
+  CISTERN_DEVICE void share() const {
+    if constexpr (Shape::kBlocks == 1) {
+      if (threadIdx.x % Team<2>::kThreads < kTerms && ciphertext_ < Shape::kOwn) {
+        dynamic_shared<typename Shape::Shared>().exponents[threadIdx.x % kTerms][ciphertext_] =
+            values_[0];
+      }
+    }
+    __syncthreads();
+  }
+
+  CISTERN_DEVICE std::uint32_t operator()(int term, int c) const {
+    if constexpr (Shape::kBlocks == 1) {
+      return dynamic_shared<typename Shape::Shared>().exponents[term][c];
+    } else {
+      return __shfl_sync(kWholeWarp, values_[c / 2], c % 2 * kTerms + term);
+    }
+  }
+
+ private:
+  const std::uint32_t ciphertext_;
+  const std::uint64_t* inputs_[Shape::kBlocks];
+  std::uint32_t values_[Shape::kBlocks];
 };
 
 template <class Shape>
@@ -73,10 +114,10 @@ CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
 
 // The part of a step that all threads do.
 template <class Shape>
-CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
+CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
+                                     const Exponents<Shape>& exponents) {
   constexpr int kCiphertexts = Shape::kCiphertexts;
-  auto& shared = dynamic_shared<typename Shape::Shared>();
-  const auto& exponents = shared.own_exponents();
+  const auto& shared = dynamic_shared<typename Shape::Shared>();
   constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
   int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
   const int end = (blockIdx.x % Shape::kBlocks + 1) * kPositions;
@@ -93,7 +134,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
   CISTERN_UNROLL
   for (int term = 0; term < kAhead; ++term) fetch(term);
 
-  Shape::kBlocks > 1 ? __syncwarp() : __syncthreads();
+  exponents.share();
   CISTERN_NO_UNROLL
   for (; position < end; position += kThreads, key += kThreads) {
     const std::uint32_t point = Monomials::point(position);
@@ -103,7 +144,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key) {
     for (int term = 0; term < kTerms; ++term) {
       CISTERN_UNROLL
       for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
-        monomials[(term + 1) % 2][c] = shared.monomials(point, exponents[term + 1][c]);
+        monomials[(term + 1) % 2][c] = shared.monomials(point, exponents(term + 1, c));
       }
       CISTERN_UNROLL
       for (int i = 0; i < kEntries * kCiphertexts; ++i) {
@@ -152,41 +193,6 @@ CISTERN_DEVICE void prefetch_share(const Complex* step_key) {
   prefetch_to_l2(step_key + (blockIdx.x * kThreads + threadIdx.x) * kLinePoints % kStepPoints);
 }
 
-// The exponents that a thread works out: one term, of one ciphertext of each block.
-template <class Shape>
-class ExponentShare {
- public:
-  CISTERN_DEVICE ExponentShare(const BootstrapCall& call, const Team<2>& team)
-      : ciphertext_(Shape::kBlocks > 1 ? threadIdx.x / kTerms % 2 : team.number),
-        writes_(Shape::kBlocks > 1 || (team.member < kTerms && team.number < Shape::kOwn)) {
-    CISTERN_UNROLL
-    for (int block = 0; block < Shape::kBlocks; ++block) {
-      inputs_[block] =
-          call.input(min((blockIdx.x ^ block) * Shape::kOwn + ciphertext_, call.count - 1));
-    }
-  }
-
-  CISTERN_DEVICE void load(std::uint32_t step, std::uint32_t (&values)[Shape::kBlocks]) const {
-    CISTERN_UNROLL
-    for (int block = 0; block < Shape::kBlocks; ++block) {
-      values[block] = Monomials::exponent(inputs_[block] + step * kGroupSize, threadIdx.x % kTerms);
-    }
-  }
-
-  CISTERN_DEVICE void store(const std::uint32_t (&values)[Shape::kBlocks]) const {
-    auto& row = dynamic_shared<typename Shape::Shared>().own_exponents()[threadIdx.x % kTerms];
-    CISTERN_UNROLL
-    for (int block = 0; block < Shape::kBlocks; ++block) {
-      if (writes_) row[block * Shape::kOwn + ciphertext_] = values[block];
-    }
-  }
-
- private:
-  const std::uint32_t ciphertext_;
-  const bool writes_;
-  const std::uint64_t* inputs_[Shape::kBlocks];
-};
-
 template <class Shape>
 CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& twiddles,
                                  const LeadingTwiddles& leading) {
@@ -198,7 +204,7 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* const input = call.input(position);
   const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
-  const ExponentShare<Shape> exponents(call, team);
+  Exponents<Shape> exponents(call, team);
   shared.twiddles.fill(twiddles);
   shared.monomials.fill(twiddles);
   if constexpr (kCluster) {
@@ -216,16 +222,14 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   const auto* key = static_cast<const Complex*>(call.key);
   CISTERN_NO_UNROLL
   for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
-    std::uint32_t step_exponents[Shape::kBlocks];
-    exponents.load(step, step_exponents);
+    exponents.work_out(step);
     if (step + 1 < steps) prefetch_share(key + kStepPoints);
     if (transforms) {
       transform_digits(shared.twiddles, leading, team, digits, own, tile);
       if constexpr (kCluster) send_half<Shape>();
     }
-    exponents.store(step_exponents);
 
-    sum_and_multiply<Shape>(step, key);
+    sum_and_multiply(step, key, exponents);
 
     if (transforms) {
       Complex x[kLine];
@@ -274,7 +278,6 @@ constexpr BootstrapVariant variant(std::string_view name) {
 }  // namespace
 
 const BootstrapVariant kMultiBitBulk2 = variant<Sharing<2, 2>>("multi_bit_bulk2");
-const BootstrapVariant kMultiBitBulk3 = variant<Sharing<3, 1>>("multi_bit_bulk3");
 const BootstrapVariant kMultiBitBulk4 = variant<Sharing<4, 1>>("multi_bit_bulk4");
 
 }  // namespace cistern::detail
