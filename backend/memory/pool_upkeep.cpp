@@ -161,6 +161,8 @@ void PoolCore::trim() {
 }
 
 void PoolCore::give_back_everything() {
+  // What is finished goes first, and is seen to be free, so that its memory returns at once.
+  quietly([&] { trim(); });
   quietly([&] { reclaimer_.flush(caches_.spare()); });
   // Leaks, for the most part. Nothing says which streams use them.
   const std::vector<Block*> rest = supply_.table().blocks();

@@ -30,8 +30,8 @@ class Strain {
   [[nodiscard]] bool wants_relief() const { return strained() && losses_ % kWindow == 0; }
 
  private:
-  static constexpr std::uint64_t kWindow = 32;    // losses
-  static constexpr int kPatience = 16;  // windows: a pool that is growing misses too
+  static constexpr std::uint64_t kWindow = 32;  // losses
+  static constexpr int kPatience = 16;          // windows: a pool that is growing misses too
 
   std::uint64_t losses_ = 0;
   int bad_windows_ = 0;

@@ -1,5 +1,8 @@
 #include "cuda/device/cuda_heap.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "backend/support/quietly.hpp"
 #include "cuda/device/runtime.hpp"
 
@@ -37,11 +40,53 @@ class SynchronousHeap final : public DeviceHeap {
   int ordinal_;
 };
 
+std::uint64_t read_size(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
+  std::uint64_t bytes = 0;
+  check(cudaMemPoolGetAttribute(pool, attribute, &bytes), "read a memory pool's size");
+  return bytes;
+}
+
+// CUDA pools are emptied and used again, never destroyed. With frees still pending, destroying one
+// now and then crashes driver 580, and waiting for them would tie a destructor to callers' streams.
+class RetiredPools {
+ public:
+  void add(int ordinal, cudaMemPool_t pool) {
+    const std::scoped_lock lock(mutex_);
+    pools_.emplace(ordinal, pool);
+  }
+
+  // An empty one, or null. The GPU must be current.
+  cudaMemPool_t take(int ordinal) {
+    const std::scoped_lock lock(mutex_);
+    const auto [first, last] = pools_.equal_range(ordinal);
+    auto empty = pools_.end();
+    for (auto entry = first; entry != last; ++entry) {
+      check(cudaMemPoolTrimTo(entry->second, 0), "trim a memory pool");
+      if (read_size(entry->second, cudaMemPoolAttrReservedMemCurrent) == 0) empty = entry;
+    }
+    return empty != pools_.end() ? pools_.extract(empty).mapped() : nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<int, cudaMemPool_t> pools_;
+};
+
+RetiredPools& retired_pools() {
+  static auto& pools = *new RetiredPools;
+  return pools;
+}
+
 // A CUDA pool of our own: the device's default one is shared with the rest of the process.
 class PooledHeap final : public DeviceHeap {
  public:
   explicit PooledHeap(int ordinal) : ordinal_(ordinal) {
     const SideCall call(ordinal_);
+    pool_ = retired_pools().take(ordinal);
+    if (pool_ != nullptr) {
+      set<std::uint64_t>(cudaMemPoolAttrReservedMemHigh, 0);
+      return;
+    }
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
@@ -52,7 +97,9 @@ class PooledHeap final : public DeviceHeap {
   ~PooledHeap() override {
     quietly([&] {
       const SideCall call(ordinal_);
-      check(cudaMemPoolDestroy(pool_), "destroy a memory pool");
+      set<std::uint64_t>(cudaMemPoolAttrReleaseThreshold, 0);
+      trim();
+      retired_pools().add(ordinal_, pool_);
     });
   }
 
@@ -81,12 +128,8 @@ class PooledHeap final : public DeviceHeap {
 
   [[nodiscard]] std::optional<Reserved> reserved() const override {
     const SideCall call(ordinal_);
-    const auto read = [&](cudaMemPoolAttr attribute) {
-      std::uint64_t bytes = 0;
-      check(cudaMemPoolGetAttribute(pool_, attribute, &bytes), "read a memory pool's size");
-      return bytes;
-    };
-    return Reserved{read(cudaMemPoolAttrReservedMemCurrent), read(cudaMemPoolAttrReservedMemHigh)};
+    return Reserved{read_size(pool_, cudaMemPoolAttrReservedMemCurrent),
+                    read_size(pool_, cudaMemPoolAttrReservedMemHigh)};
   }
 
  private:

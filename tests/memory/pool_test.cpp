@@ -92,6 +92,16 @@ TEST_P(Pools, TheBlocksOfADestroyedStreamServeOthers) {
   EXPECT_EQ(pool.statistics().misses, 1);
 }
 
+TEST_P(Pools, HundredsMayComeAndGoWithFreesPendingAndEachStartsAfresh) {
+  for (std::size_t i = 0; i < 600; ++i) {
+    Pool pool = make(i % 2 == 0 ? "driver" : "auto");
+    ASSERT_LT(pool.statistics().peak_reserved_bytes.value_or(0), 64 * kMiB) << i;
+    Stream stream = pool.create_stream();
+    const Buffer block = stream.allocate(i % 50 < 2 ? 96 * kMiB : kKiB);
+    detail::device_stream(stream).fill(block.data(), 1, kKiB);
+  }
+}
+
 TEST_P(Pools, AnImpossibleRequestIsRefusedAndThePoolGoesOn) {
   Pool pool = make("pow2");
   Stream stream = pool.create_stream();
