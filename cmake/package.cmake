@@ -40,7 +40,7 @@ endfunction()
 install(TARGETS cistern_shared cistern_memory_shared EXPORT Cistern)
 install(DIRECTORY include/cistern TYPE INCLUDE)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cistern/docs)
-install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cistern OPTIONAL)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cistern)
 install_pkg_config(cistern cistern "${PROJECT_DESCRIPTION}")
 install_pkg_config(cistern-memory cistern_memory "Cistern's stream-ordered memory pool")
 

@@ -52,9 +52,5 @@ cistern_target_defaults(cistern_program)
 set_target_properties(cistern_program PROPERTIES OUTPUT_NAME cistern)
 target_link_libraries(cistern_program PRIVATE cistern_tuning)
 
-# Temporary wiring while the commands are written.
-foreach(folder IN ITEMS eval integer_workloads)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(eval)
+add_subdirectory(integer_workloads)
