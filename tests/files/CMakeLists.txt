@@ -23,7 +23,7 @@ endif()
 
 # Node looks for packages beside a script, and those belong in the build folder.
 set(here ${CMAKE_CURRENT_BINARY_DIR})
-set(scripts client.mjs hostile_files.mjs operations.mjs round_trip.mjs session.mjs)
+set(scripts client.mjs hostile_files.mjs operations.mjs round_trip.mjs fixture.mjs)
 foreach(file IN LISTS scripts ITEMS package.json)
   configure_file(${file} ${file} COPYONLY)
 endforeach()

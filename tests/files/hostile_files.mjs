@@ -6,7 +6,7 @@ import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { client, evalArguments, file, output, program, scratch } from './session.mjs';
+import { client, evalArguments, file, output, program, scratch } from './fixture.mjs';
 
 // Less than the expanded key, so every refusal is shown to come before any large allocation.
 const MEMORY_LIMIT_KIB = 64 * 1024;

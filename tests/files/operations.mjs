@@ -5,7 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 
 import { bitsOf } from './client.mjs';
-import { encrypted, evaluate, program } from './session.mjs';
+import { encrypted, evaluate, program } from './fixture.mjs';
 
 /** @param {string} type @param {bigint} number */
 const wrapped = (type, number) =>

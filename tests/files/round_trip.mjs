@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { encrypted, evalArguments, evaluate, file, output, program, resultOf } from './session.mjs';
+import { encrypted, evalArguments, evaluate, file, output, program, resultOf } from './fixture.mjs';
 
 const TABLE = ['--table', '3,1,0,2'];
 
