@@ -70,7 +70,8 @@ class MockGpu::Heap final : public detail::DeviceHeap {
       if (address == nullptr && block.queue.get() == &queue && block.bytes == bytes) {
         return (address = block.address) != nullptr;
       }
-      if (!block.queue->reached(block.position)) return false;
+      // Without waits another stream may still write to it, which must corrupt data, not crash.
+      if (gpu_.skip_waits || !block.queue->reached(block.position)) return false;
       std::free(block.address);
       return true;
     });
