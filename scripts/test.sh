@@ -35,7 +35,9 @@ if ! command -v chromium >/dev/null && grep -qsx 'ID=debian' /etc/os-release; th
 fi
 configure
 build all
-declare -ra CTEST=(ctest --test-dir "$BUILD" --output-on-failure --no-tests=error)
+# Some tests fill the GPU, so with one they take turns.
+if "$BUILD/cistern" info | grep 'no GPU' >/dev/null; then jobs=$(nproc); else jobs=1; fi
+declare -ra CTEST=(ctest --test-dir "$BUILD" --parallel "$jobs" --output-on-failure --no-tests=error)
 case "$*" in
   --sanitize) sanitize ;;
   --full) "${CTEST[@]}" ;;
