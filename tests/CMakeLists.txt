@@ -41,6 +41,19 @@ if(CISTERN_NVTX_INCLUDE_DIR)
   add_dependencies(cistern_tests nvtx_recorder)
 endif()
 
+# The linker silently merges the members of two types that share a name, and only an unoptimised
+# build then crashes. With every header in one unit, such a pair does not compile.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS *.hpp
+  ${PROJECT_SOURCE_DIR}/backend/*.hpp ${PROJECT_SOURCE_DIR}/cuda/*.hpp
+  ${PROJECT_SOURCE_DIR}/tuning/*.hpp)
+if(NOT CISTERN_HAS_CUDA)
+  list(FILTER headers EXCLUDE REGEX "cuda|tfhe_rs")
+endif()
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"")
+list(JOIN headers "\n" includes)
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}\n")
+target_sources(cistern_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
+
 add_executable(cistern_wipe_test scheme/wipe_test.cpp)
 cistern_target_defaults(cistern_wipe_test)
 target_link_libraries(cistern_wipe_test PRIVATE cistern GTest::gtest_main)

@@ -62,7 +62,7 @@ Digits Radix::subtract(const Digits& left, const Digits& right) {
   return Carries(circuit_, method_, difference_columns(left, right)).digits();
 }
 
-Digits Radix::negate_if(const Block& flag, const Digits& digits) {
+Digits Radix::negate_if(const RadixBlock& flag, const Digits& digits) {
   Digits sums = digitwise(digits, Digits(digits.size(), flag), [](int digit, int set) {
     return set != 0 ? kLargestDigit - digit : digit;
   });
@@ -70,7 +70,7 @@ Digits Radix::negate_if(const Block& flag, const Digits& digits) {
   return Carries(circuit_, method_, sums).digits();
 }
 
-Block Radix::at_least(const Digits& left, const Digits& right, bool is_signed) {
+RadixBlock Radix::at_least(const Digits& left, const Digits& right, bool is_signed) {
   Digits sums = difference_columns(left, right);
   if (is_signed) {
     const int passes = sums.size() == 1 ? kMessageModulus : kLargestDigit;
@@ -100,7 +100,7 @@ Digits Radix::sum_columns(std::vector<Digits> columns) {
   while (true) {
     std::size_t height = 0;
     for (Digits& column : columns) {
-      std::erase_if(column, [](const Block& term) { return term.high == 0; });
+      std::erase_if(column, [](const RadixBlock& term) { return term.high == 0; });
       height = std::max(height, column.size());
     }
     if (height <= 2) break;
@@ -111,7 +111,7 @@ Digits Radix::sum_columns(std::vector<Digits> columns) {
       Digits& column = columns[i];
       while (column.size() >= kMaxNoiseLevel ||
              (column.size() > 1 && column.size() + next[i].size() > target)) {
-        Block sum;
+        RadixBlock sum;
         for (int taken = 0; taken < kMaxNoiseLevel && !column.empty(); ++taken) {
           sum = sum + column.back();
           column.pop_back();
@@ -127,15 +127,15 @@ Digits Radix::sum_columns(std::vector<Digits> columns) {
 
   Digits sums(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    for (const Block& term : columns[i]) sums[i] = sums[i] + term;
+    for (const RadixBlock& term : columns[i]) sums[i] = sums[i] + term;
   }
   return Carries(circuit_, method_, sums).digits();
 }
 
 Radix::Division Radix::divide(const Digits& dividend, const Digits& divisor, bool is_signed) {
   if (is_signed) {
-    const Block dividend_sign = is_negative(dividend);
-    const Block divisor_sign = is_negative(divisor);
+    const RadixBlock dividend_sign = is_negative(dividend);
+    const RadixBlock divisor_sign = is_negative(divisor);
     const Division sizes =
         divide(negate_if(dividend_sign, dividend), negate_if(divisor_sign, divisor), false);
     return {negate_if(differ({dividend_sign}, {divisor_sign}), sizes.quotient),
@@ -144,7 +144,7 @@ Radix::Division Radix::divide(const Digits& dividend, const Digits& divisor, boo
 
   Digits significant = divisor;
   while (!significant.empty() && significant.back().high == 0) significant.pop_back();
-  if (significant.empty() || !std::ranges::all_of(divisor, &Block::is_constant)) {
+  if (significant.empty() || !std::ranges::all_of(divisor, &RadixBlock::is_constant)) {
     return divide_unsigned(dividend, divisor);
   }
 
@@ -178,7 +178,7 @@ Radix::Division Radix::divide_unsigned(const Digits& dividend, const Digits& div
     constexpr int kFlag = 2 * kMessageModulus;
     const auto digit_if_flagged = [](int x) { return x >= kFlag ? low_digit(x) : 0; };
     Digits next(width);
-    Block larger_fits;
+    RadixBlock larger_fits;
     for (int times = kLargestDigit; times >= 1; --times) {
       const Digits& multiple = multiples[times];
       const Digits sums = difference_columns(remainder, multiple);
@@ -187,15 +187,16 @@ Radix::Division Radix::divide_unsigned(const Digits& dividend, const Digits& div
       trial.push_back(kLargestDigit - any_set({multiple.rbegin(), multiple.rend() - width}));
       Carries carries(circuit_, method_, trial);
       quotient[place] = quotient[place] + carries.into(width + 1);
-      const Block fits = circuit_.scale(carries.into(width + 1), kFlag);
-      const Block chosen = (fits - larger_fits).within(0, kFlag);
+      const RadixBlock fits = circuit_.scale(carries.into(width + 1), kFlag);
+      const RadixBlock chosen = (fits - larger_fits).within(0, kFlag);
       for (std::size_t i = 0; i < width; ++i) {
         next[i] = next[i] + circuit_.look_up(sums[i] + carries.into(i) + chosen, digit_if_flagged);
       }
       larger_fits = fits;
     }
     for (std::size_t i = 0; i < width; ++i) {
-      const Block kept = circuit_.look_up(remainder[i] + kFlag - larger_fits, digit_if_flagged);
+      const RadixBlock kept =
+          circuit_.look_up(remainder[i] + kFlag - larger_fits, digit_if_flagged);
       noisy[i] = (next[i] + kept).within(0, kLargestDigit);
       remainder[i] = circuit_.clean(noisy[i]);
     }

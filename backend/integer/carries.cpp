@@ -29,7 +29,7 @@ Carries::Carries(Circuit& circuit, CarryMethod method, Digits sums)
   carries_.front() = 0;
 }
 
-Block Carries::into(std::size_t column) {
+RadixBlock Carries::into(std::size_t column) {
   if (!carries_[column]) {
     const bool ripples = column == 1 || method_ == CarryMethod::kRipple ||
                          (method_ == CarryMethod::kSkip && column % kRadix != 1);
@@ -52,31 +52,32 @@ Digits Carries::digits() {
       continue;
     }
     // One look-up both resolves the carry, in the half below the digit, and adds it: a level less.
-    const Block doubled = circuit_.look_up(sums_[i], [](int x) { return x % kMessageModulus * 2; });
+    const RadixBlock doubled =
+        circuit_.look_up(sums_[i], [](int x) { return x % kMessageModulus * 2; });
     digits.push_back(circuit_.look_up(doubled + state(last.column, i) + 1 + into(last.column),
                                       [](int x) { return x / 2 % kMessageModulus; }));
   }
   return digits;
 }
 
-Block Carries::looked_ahead(std::size_t column) {
+RadixBlock Carries::looked_ahead(std::size_t column) {
   Reach known;
   while (known.next().column < column) known = known.next();
   return circuit_.look_up(into(known.column) + ranked_states(known.column, column, known.span),
                           [](int x) { return x > 0; });
 }
 
-Block Carries::state(std::size_t first, std::size_t end) {
+RadixBlock Carries::state(std::size_t first, std::size_t end) {
   if (const auto known = states_.find({first, end}); known != states_.end()) return known->second;
   std::size_t span = 1;
   while (kRadix * span < end - first) span *= kRadix;
-  const Block ranked =
+  const RadixBlock ranked =
       end - first == 1 ? sums_[first] - kLargestDigit : ranked_states(first, end, span);
   return states_[{first, end}] = circuit_.look_up(ranked, sign);
 }
 
-Block Carries::ranked_states(std::size_t first, std::size_t end, std::size_t span) {
-  Block sum;
+RadixBlock Carries::ranked_states(std::size_t first, std::size_t end, std::size_t span) {
+  RadixBlock sum;
   for (int weight = 1; first < end; first += span, weight *= 2) {
     sum = sum + circuit_.scale(state(first, std::min(first + span, end)), weight);
   }

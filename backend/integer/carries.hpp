@@ -10,7 +10,7 @@
 namespace cistern::detail {
 
 // Blocks, least significant first.
-using Digits = std::vector<Block>;
+using Digits = std::vector<RadixBlock>;
 
 enum class CarryMethod {
   kLookAhead,  // every carry from a prefix tree
@@ -25,20 +25,20 @@ class Carries {
   Carries(Circuit& circuit, CarryMethod method, Digits sums);
 
   // 0 or 1. `column` may be one past the last.
-  Block into(std::size_t column);
+  RadixBlock into(std::size_t column);
   // The sum, without its last carry.
   Digits digits();
 
  private:
-  Block looked_ahead(std::size_t column);
-  Block state(std::size_t first, std::size_t end);
-  Block ranked_states(std::size_t first, std::size_t end, std::size_t span);
+  RadixBlock looked_ahead(std::size_t column);
+  RadixBlock state(std::size_t first, std::size_t end);
+  RadixBlock ranked_states(std::size_t first, std::size_t end, std::size_t span);
 
   Circuit& circuit_;
   CarryMethod method_;
   Digits sums_;
-  std::vector<std::optional<Block>> carries_;
-  std::map<std::pair<std::size_t, std::size_t>, Block> states_;
+  std::vector<std::optional<RadixBlock>> carries_;
+  std::map<std::pair<std::size_t, std::size_t>, RadixBlock> states_;
 };
 
 }  // namespace cistern::detail

@@ -17,8 +17,8 @@ int noise_level(const std::vector<Term>& terms) {
   return level;
 }
 
-Block block_of(std::uint32_t node, int low, int high) {
-  Block block;
+RadixBlock block_of(std::uint32_t node, int low, int high) {
+  RadixBlock block;
   block.terms = {{node, 1}};
   block.low = low;
   block.high = high;
@@ -47,17 +47,17 @@ int divide_down(int number, int divisor) {
 
 }  // namespace
 
-int Block::noise_level() const { return detail::noise_level(terms); }
+int RadixBlock::noise_level() const { return detail::noise_level(terms); }
 
-Block Block::within(int least, int most) const {
-  Block block = *this;
+RadixBlock RadixBlock::within(int least, int most) const {
+  RadixBlock block = *this;
   block.low = std::max(low, least);
   block.high = std::min(high, most);
   return block;
 }
 
-Block operator+(const Block& left, const Block& right) {
-  Block sum(left.constant + right.constant);
+RadixBlock operator+(const RadixBlock& left, const RadixBlock& right) {
+  RadixBlock sum(left.constant + right.constant);
   sum.terms = left.terms;
   for (const Term& term : right.terms) {
     const auto place = std::ranges::lower_bound(sum.terms, term.node, {}, &Term::node);
@@ -75,7 +75,7 @@ Block operator+(const Block& left, const Block& right) {
   return sum;
 }
 
-Block operator*(int factor, Block block) {
+RadixBlock operator*(int factor, RadixBlock block) {
   if (factor == 0) return 0;
   for (Term& term : block.terms) term.weight *= factor;
   block.constant *= factor;
@@ -85,18 +85,18 @@ Block operator*(int factor, Block block) {
   return block;
 }
 
-Block Circuit::input(int degree) {
+RadixBlock Circuit::input(int degree) {
   require(nodes_.size() < kMostNodes, "a plan takes at most ", kMostNodes, " blocks of input");
   nodes_.push_back({kNoArgument, {}, 0, degree});
   return block_of(nodes_.size() - 1, 0, degree);
 }
 
-Block Circuit::look_up(const Block& argument, const Function& function) {
+RadixBlock Circuit::look_up(const RadixBlock& argument, const Function& function) {
   if (argument.is_constant()) return function(argument.constant);
 
   // The constant, the sign and any common factor move into the table, so that equal work is seen.
   const int sign = argument.terms.front().weight < 0 ? -1 : 1;
-  Block bare = sign * (argument - argument.constant);
+  RadixBlock bare = sign * (argument - argument.constant);
   int factor = 0;
   for (const Term& term : bare.terms) factor = std::gcd(factor, term.weight);
   for (Term& term : bare.terms) term.weight /= factor;
@@ -112,14 +112,14 @@ Block Circuit::look_up(const Block& argument, const Function& function) {
   return add_look_up(add_argument(bare.terms, bare.low, values.size()), values);
 }
 
-Block Circuit::look_up(const Block& left, const Block& right,
-                       const std::function<int(int, int)>& function) {
+RadixBlock Circuit::look_up(const RadixBlock& left, const RadixBlock& right,
+                            const std::function<int(int, int)>& function) {
   return look_up(kMessageModulus * left + right,
                  [&](int x) { return function(x / kMessageModulus, x % kMessageModulus); });
 }
 
-Block Circuit::look_up_early(const Block& left, const Block& right,
-                             const std::function<int(int, int)>& function) {
+RadixBlock Circuit::look_up_early(const RadixBlock& left, const RadixBlock& right,
+                                  const std::function<int(int, int)>& function) {
   if (right.noise_level() != 1) return look_up(left, right, function);
   // Copies, since the look-ups below add nodes and arguments.
   const Node source = nodes_[right.terms.front().node];
@@ -128,7 +128,7 @@ Block Circuit::look_up_early(const Block& left, const Block& right,
     return look_up(left, right, function);
   }
   const Argument argument = arguments_[source.argument];
-  Block index = -kMessageModulus * argument.low;
+  RadixBlock index = -kMessageModulus * argument.low;
   for (const auto& [node, weight] : argument.terms) {
     index = index +
             scale(block_of(node, nodes_[node].low, nodes_[node].high), kMessageModulus * weight);
@@ -140,11 +140,11 @@ Block Circuit::look_up_early(const Block& left, const Block& right,
   });
 }
 
-Block Circuit::scale(const Block& block, int factor) {
+RadixBlock Circuit::scale(const RadixBlock& block, int factor) {
   return look_up(block, [factor](int x) { return factor * x; });
 }
 
-Block Circuit::look_up_node(std::uint32_t node, int low, const Values& values) {
+RadixBlock Circuit::look_up_node(std::uint32_t node, int low, const Values& values) {
   const int high = low + static_cast<int>(values.size()) - 1;
   for (const int slope : {1, -1}) {
     if (has_slope(values, slope)) return slope * (block_of(node, low, high) - low) + values[0];
@@ -158,7 +158,7 @@ Block Circuit::look_up_node(std::uint32_t node, int low, const Values& values) {
   return add_look_up(add_argument({{node, 1}}, low, values.size()), values);
 }
 
-Block Circuit::add_look_up(std::uint32_t argument, const Values& values) {
+RadixBlock Circuit::add_look_up(std::uint32_t argument, const Values& values) {
   if (!fits_table(values)) {
     throw Error(concat("no table gives this function of ", values.size(), " values"));
   }

@@ -23,15 +23,15 @@ struct Term {
 };
 
 // A constant plus weighted inputs and look-up results. Its value lies from `low` to `high`.
-struct Block {
-  Block(int value = 0) : constant(value), low(value), high(value) {}
+struct RadixBlock {
+  RadixBlock(int value = 0) : constant(value), low(value), high(value) {}
 
   [[nodiscard]] bool is_constant() const { return terms.empty(); }
   // The sum of the weights' magnitudes. Unlike their 2-norm, it bounds the deviation even if the
   // terms' noises are correlated, as they are when a caller passes one ciphertext twice.
   [[nodiscard]] int noise_level() const;
   // For a caller who knows more than interval arithmetic does.
-  [[nodiscard]] Block within(int least, int most) const;
+  [[nodiscard]] RadixBlock within(int least, int most) const;
 
   std::vector<Term> terms;  // by node
   int constant;
@@ -39,9 +39,11 @@ struct Block {
   int high;
 };
 
-Block operator+(const Block& left, const Block& right);
-Block operator*(int factor, Block block);
-inline Block operator-(const Block& left, const Block& right) { return left + -1 * right; }
+RadixBlock operator+(const RadixBlock& left, const RadixBlock& right);
+RadixBlock operator*(int factor, RadixBlock block);
+inline RadixBlock operator-(const RadixBlock& left, const RadixBlock& right) {
+  return left + -1 * right;
+}
 
 class Circuit {
  public:
@@ -64,29 +66,29 @@ class Circuit {
   };
 
   // All inputs come before the first look-up, so that they are nodes 0, 1 and so on.
-  Block input(int degree);
+  RadixBlock input(int degree);
 
   // `argument` may span 16 values. It may span 32, padding bit included, if f(x) + f(x + 16) is the
   // same for every x. The result has noise level 1 at most. No bootstrap is spent on a constant or
   // on a look-up that exists, and a function of one earlier result joins that result's table.
-  Block look_up(const Block& argument, const Function& function);
+  RadixBlock look_up(const RadixBlock& argument, const Function& function);
   // Of two digits.
-  Block look_up(const Block& left, const Block& right,
-                const std::function<int(int, int)>& function);
+  RadixBlock look_up(const RadixBlock& left, const RadixBlock& right,
+                     const std::function<int(int, int)>& function);
   // The same. If `right` comes from a look-up on four values at most, this one reads those instead
   // and need not wait for it.
-  Block look_up_early(const Block& left, const Block& right,
-                      const std::function<int(int, int)>& function);
+  RadixBlock look_up_early(const RadixBlock& left, const RadixBlock& right,
+                           const std::function<int(int, int)>& function);
   // factor * block, at noise level 1.
-  Block scale(const Block& block, int factor);
-  Block clean(const Block& block) { return scale(block, 1); }
+  RadixBlock scale(const RadixBlock& block, int factor);
+  RadixBlock clean(const RadixBlock& block) { return scale(block, 1); }
 
   [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
  private:
-  Block look_up_node(std::uint32_t node, int low, const Values& values);
-  Block add_look_up(std::uint32_t argument, const Values& values);
+  RadixBlock look_up_node(std::uint32_t node, int low, const Values& values);
+  RadixBlock add_look_up(std::uint32_t argument, const Values& values);
   std::uint32_t add_argument(const std::vector<Term>& terms, int low, std::size_t width);
 
   std::vector<Argument> arguments_;

@@ -209,7 +209,7 @@ detail::Schedule detail::compile(const ExpressionSteps& expression, CarryMethod 
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (steps[i].kind != Kind::kInput) continue;
     values[i].resize(steps[i].type.blocks());
-    for (Block& block : values[i]) {
+    for (RadixBlock& block : values[i]) {
       block = circuit.input(steps[i].type.is_boolean() ? 1 : kLargestDigit);
     }
   }

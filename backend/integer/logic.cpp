@@ -12,8 +12,8 @@ bool goes_left(Shift kind) { return kind == Shift::kLeft || kind == Shift::kRota
 bool rotates(Shift kind) { return kind == Shift::kRotateLeft || kind == Shift::kRotateRight; }
 
 // The block that a shift by `distance` blocks, at most all of them, brings to `place`.
-const Block& arriving(Shift kind, const Digits& digits, const Block& fill, std::size_t place,
-                      std::size_t distance) {
+const RadixBlock& arriving(Shift kind, const Digits& digits, const RadixBlock& fill,
+                           std::size_t place, std::size_t distance) {
   const std::size_t length = digits.size();
   const bool wraps = goes_left(kind) ? place < distance : place + distance >= length;
   if (wraps && !rotates(kind)) return fill;
@@ -22,7 +22,7 @@ const Block& arriving(Shift kind, const Digits& digits, const Block& fill, std::
 
 Digits constant_digits(std::size_t number, std::size_t length) {
   Digits digits(length);
-  for (Block& digit : digits) {
+  for (RadixBlock& digit : digits) {
     digit = static_cast<int>(number % kMessageModulus);
     number /= kMessageModulus;
   }
@@ -48,27 +48,27 @@ Digits Radix::digitwise(const Digits& left, const Digits& right,
   return results;
 }
 
-Block Radix::any_set(Digits digits) {
-  std::erase_if(digits, [](const Block& digit) { return digit.high == 0; });
+RadixBlock Radix::any_set(Digits digits) {
+  std::erase_if(digits, [](const RadixBlock& digit) { return digit.high == 0; });
   if (digits.empty()) return 0;
   Digits flags((digits.size() + kMaxNoiseLevel - 1) / kMaxNoiseLevel);
   for (std::size_t i = 0; i < digits.size(); ++i) {
     flags[i / kMaxNoiseLevel] = flags[i / kMaxNoiseLevel] + digits[i];
   }
-  for (Block& flag : flags) flag = circuit_.look_up(flag, is_set);
+  for (RadixBlock& flag : flags) flag = circuit_.look_up(flag, is_set);
   return flags.size() == 1 ? flags.front() : any_set(flags);
 }
 
-Block Radix::differ(const Digits& left, const Digits& right) {
+RadixBlock Radix::differ(const Digits& left, const Digits& right) {
   return any_set(digitwise(left, right, std::bit_xor<>()));
 }
 
-Digits Radix::select(const Block& flag, const Digits& if_set, const Digits& if_clear) {
+Digits Radix::select(const RadixBlock& flag, const Digits& if_set, const Digits& if_clear) {
   if (flag.is_constant()) return flag.constant != 0 ? if_set : if_clear;
   Digits results;
   for (std::size_t i = 0; i < if_set.size(); ++i) {
-    const Block& set = if_set[i];
-    const Block& clear = if_clear[i];
+    const RadixBlock& set = if_set[i];
+    const RadixBlock& clear = if_clear[i];
     if (set.is_constant() || clear.is_constant()) {
       const bool set_varies = clear.is_constant();
       const int fixed = set_varies ? clear.constant : set.constant;
@@ -77,7 +77,7 @@ Digits Radix::select(const Block& flag, const Digits& if_set, const Digits& if_c
           [&](int digit, int chosen) { return (chosen != 0) == set_varies ? digit : fixed; }));
       continue;
     }
-    const Block change =
+    const RadixBlock change =
         circuit_.look_up(2 * (set - clear) + flag, [](int x) { return (x & 1) * (x >> 1); });
     results.push_back(circuit_.clean(
         (clear + change).within(std::min(set.low, clear.low), std::max(set.high, clear.high))));
@@ -85,11 +85,11 @@ Digits Radix::select(const Block& flag, const Digits& if_set, const Digits& if_c
   return results;
 }
 
-Block Radix::bit(const Digits& digits, std::size_t position) {
+RadixBlock Radix::bit(const Digits& digits, std::size_t position) {
   return circuit_.look_up(digits[position / 2], [=](int x) { return x >> position % 2 & 1; });
 }
 
-Block Radix::is_negative(const Digits& digits) { return bit(digits, 2 * digits.size() - 1); }
+RadixBlock Radix::is_negative(const Digits& digits) { return bit(digits, 2 * digits.size() - 1); }
 
 Digits Radix::resize(Digits digits, std::size_t length, bool is_signed) {
   digits.resize(length, is_signed ? circuit_.scale(is_negative(digits), kLargestDigit) : 0);
@@ -98,37 +98,38 @@ Digits Radix::resize(Digits digits, std::size_t length, bool is_signed) {
 
 // In both kinds of stage, one bootstrap splits a block into what stays and what moves on. Their
 // results have noise level 2, which the next stage can take.
-Digits Radix::shift_one_bit_if(const Block& flag, Shift kind, const Digits& digits,
-                               const Block& fill) {
+Digits Radix::shift_one_bit_if(const RadixBlock& flag, Shift kind, const Digits& digits,
+                               const RadixBlock& fill) {
   const bool left = goes_left(kind);
   const auto stays = [left](int digit) { return left ? digit << 1 & 2 : digit >> 1; };
   const auto moves = [left](int digit) { return left ? digit >> 1 : digit << 1 & 2; };
   if (flag.high == 0) return digits;
   Digits results;
   for (std::size_t i = 0; i < digits.size(); ++i) {
-    const Block& neighbour = arriving(kind, digits, fill, i, 1);
+    const RadixBlock& neighbour = arriving(kind, digits, fill, i, 1);
     if (flag.is_constant()) {
       results.push_back(circuit_.look_up(digits[i], neighbour,
                                          [&](int x, int y) { return stays(x) + moves(y); }));
       continue;
     }
-    const Block own = circuit_.look_up(2 * digits[i] + flag,
-                                       [&](int x) { return x % 2 == 1 ? stays(x / 2) : x / 2; });
-    const Block incoming =
+    const RadixBlock own = circuit_.look_up(
+        2 * digits[i] + flag, [&](int x) { return x % 2 == 1 ? stays(x / 2) : x / 2; });
+    const RadixBlock incoming =
         circuit_.look_up(2 * neighbour + flag, [&](int x) { return x % 2 * moves(x / 2); });
     results.push_back((own + incoming).within(0, kLargestDigit));
   }
   return results;
 }
 
-Digits Radix::shift_blocks_if(const Block& flag, Shift kind, const Digits& digits,
-                              const Block& fill, std::size_t distance) {
+Digits Radix::shift_blocks_if(const RadixBlock& flag, Shift kind, const Digits& digits,
+                              const RadixBlock& fill, std::size_t distance) {
   Digits results;
   for (std::size_t i = 0; i < digits.size(); ++i) {
-    const Block own =
+    const RadixBlock own =
         circuit_.look_up(2 * digits[i] + flag, [](int x) { return (1 - x % 2) * (x / 2); });
-    const Block incoming = circuit_.look_up(2 * arriving(kind, digits, fill, i, distance) + flag,
-                                            [](int x) { return x % 2 * (x / 2); });
+    const RadixBlock incoming =
+        circuit_.look_up(2 * arriving(kind, digits, fill, i, distance) + flag,
+                         [](int x) { return x % 2 * (x / 2); });
     results.push_back((own + incoming).within(0, kLargestDigit));
   }
   return results;
@@ -139,8 +140,8 @@ Digits Radix::shift(Shift kind, Digits digits, Digits amount) {
   const std::size_t bits = 2 * digits.size();
   amount.resize(std::max(amount.size(), kDigitsOfLargestWidth));
 
-  const Block sign = kind == Shift::kSignedRight ? is_negative(digits) : 0;
-  const Block fill = circuit_.scale(sign, kLargestDigit);
+  const RadixBlock sign = kind == Shift::kSignedRight ? is_negative(digits) : 0;
+  const RadixBlock fill = circuit_.scale(sign, kLargestDigit);
   digits = shift_one_bit_if(bit(amount, 0), kind, digits, fill);
   for (std::size_t position = 1, distance = 1; distance < digits.size();
        ++position, distance *= 2) {
@@ -148,12 +149,12 @@ Digits Radix::shift(Shift kind, Digits digits, Digits amount) {
   }
 
   // The last look-up cleans a block (0), or replaces it by zeros (1) or by ones (2).
-  const Block too_far =
+  const RadixBlock too_far =
       rotates(kind) ? 0 : at_least(amount, constant_digits(bits, amount.size()), false);
-  const Block ending = circuit_.look_up(too_far, sign, [](int far, int negative) {
+  const RadixBlock ending = circuit_.look_up(too_far, sign, [](int far, int negative) {
     return far * (negative != 0 ? 2 : 1) * kMessageModulus;
   });
-  for (Block& digit : digits) {
+  for (RadixBlock& digit : digits) {
     digit = circuit_.look_up(digit + ending, [](int x) {
       return x < kMessageModulus ? x : (x / kMessageModulus - 1) * kLargestDigit;
     });

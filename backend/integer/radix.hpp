@@ -22,27 +22,28 @@ class Radix {
   // The lowest `length` digits of the product, of operands of any lengths.
   Digits multiply(const Digits& left, const Digits& right, std::size_t length);
   Division divide(const Digits& dividend, const Digits& divisor, bool is_signed);
-  Block at_least(const Digits& left, const Digits& right, bool is_signed);
+  RadixBlock at_least(const Digits& left, const Digits& right, bool is_signed);
 
   // logic.cpp
   Digits digitwise(const Digits& left, const Digits& right,
                    const std::function<int(int, int)>& function);
-  Block any_set(Digits digits);
-  Block differ(const Digits& left, const Digits& right);
-  Digits select(const Block& flag, const Digits& if_set, const Digits& if_clear);
-  Block is_negative(const Digits& digits);
+  RadixBlock any_set(Digits digits);
+  RadixBlock differ(const Digits& left, const Digits& right);
+  Digits select(const RadixBlock& flag, const Digits& if_set, const Digits& if_clear);
+  RadixBlock is_negative(const Digits& digits);
   Digits resize(Digits digits, std::size_t length, bool is_signed);
   // The amount has any length. A rotation reads only the bits of it that can name a position.
   Digits shift(Shift kind, Digits digits, Digits amount);
 
  private:
-  Digits negate_if(const Block& flag, const Digits& digits);
+  Digits negate_if(const RadixBlock& flag, const Digits& digits);
   Digits sum_columns(std::vector<Digits> columns);
   Division divide_unsigned(const Digits& dividend, const Digits& divisor);
-  Block bit(const Digits& digits, std::size_t position);
-  Digits shift_one_bit_if(const Block& flag, Shift kind, const Digits& digits, const Block& fill);
-  Digits shift_blocks_if(const Block& flag, Shift kind, const Digits& digits, const Block& fill,
-                         std::size_t distance);
+  RadixBlock bit(const Digits& digits, std::size_t position);
+  Digits shift_one_bit_if(const RadixBlock& flag, Shift kind, const Digits& digits,
+                          const RadixBlock& fill);
+  Digits shift_blocks_if(const RadixBlock& flag, Shift kind, const Digits& digits,
+                         const RadixBlock& fill, std::size_t distance);
 
   Circuit& circuit_;
   CarryMethod method_;

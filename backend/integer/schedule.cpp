@@ -55,7 +55,7 @@ class Scheduler {
     for (std::uint32_t height = depth; height > 0; --height) add_level(take_ready(height));
 
     schedule_.first_output_row = schedule_.rows.size();
-    for (const Block& output : outputs_) add_row(output.terms, output.constant);
+    for (const RadixBlock& output : outputs_) add_row(output.terms, output.constant);
     return std::move(schedule_);
   }
 
@@ -69,7 +69,7 @@ class Scheduler {
 
   // Returns the number of levels.
   std::uint32_t count_uses() {
-    for (const Block& output : outputs_) {
+    for (const RadixBlock& output : outputs_) {
       for (const Term& term : output.terms) {
         uses_[term.node].height = 1;
         // Never down to none: an output keeps its slot.

@@ -172,9 +172,9 @@ TEST(IntegerPlans, DropRepeatedAndUnusedWork) {
 
 TEST(IntegerCircuit, RefusesALookUpPastTheLimits) {
   detail::Circuit circuit;
-  const detail::Block x = circuit.input(3);
-  const detail::Block y = circuit.input(1);
-  const detail::Block z = circuit.input(15);
+  const detail::RadixBlock x = circuit.input(3);
+  const detail::RadixBlock y = circuit.input(1);
+  const detail::RadixBlock z = circuit.input(15);
   const auto parity = [](int value) { return value % 2; };
   EXPECT_THAT(refusal<Error>([&] { return circuit.look_up(x + 5 * y, parity); }),
               HasSubstr("noise level 6"));

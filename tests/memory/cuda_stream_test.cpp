@@ -54,7 +54,7 @@ TEST_P(CudaStreams, RandomSchedulesKeepEveryPattern) {
   for (const char* policy : {"auto", "pow2+cap=1M", "tiers:1K*8,32K*4+wipe", "driver", "+check"}) {
     ++schedule.seed;
     Pool pool = make(policy);
-    const Outcome outcome = run_schedule(pool, schedule);
+    const ScheduleOutcome outcome = run_schedule(pool, schedule);
     EXPECT_GT(outcome.sampled, 1000) << policy;
     EXPECT_EQ(outcome.corrupted + outcome.device_errors, 0) << policy;
     pool.trim();

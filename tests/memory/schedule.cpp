@@ -188,7 +188,7 @@ class Worker {
 
 }  // namespace
 
-Outcome run_schedule(Pool& pool, const Schedule& schedule) {
+ScheduleOutcome run_schedule(Pool& pool, const Schedule& schedule) {
   Shared shared{pool, schedule, std::vector<std::uint8_t>(schedule.sample_bytes())};
   std::ranges::fill(schedule.samples, 0);
   std::vector<std::thread> threads;
@@ -199,8 +199,8 @@ Outcome run_schedule(Pool& pool, const Schedule& schedule) {
   for (std::thread& thread : threads) thread.join();
   schedule.device.synchronize_all();
 
-  Outcome outcome{shared.allocations, shared.sampled, 0, shared.out_of_memory,
-                  shared.device_errors};
+  ScheduleOutcome outcome{shared.allocations, shared.sampled, 0, shared.out_of_memory,
+                          shared.device_errors};
   for (std::size_t i = 0; i < outcome.sampled; ++i) {
     outcome.corrupted += schedule.samples[i] != shared.expected[i] ? 1 : 0;
   }

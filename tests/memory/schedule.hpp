@@ -29,7 +29,7 @@ struct Schedule {
   }
 };
 
-struct Outcome {
+struct ScheduleOutcome {
   std::size_t allocations = 0;
   std::size_t sampled = 0;
   std::size_t corrupted = 0;
@@ -38,6 +38,6 @@ struct Outcome {
 };
 
 // Returns when the device has finished, with every block freed.
-Outcome run_schedule(Pool& pool, const Schedule& schedule);
+ScheduleOutcome run_schedule(Pool& pool, const Schedule& schedule);
 
 }  // namespace cistern::test

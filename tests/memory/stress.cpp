@@ -34,7 +34,7 @@ void expect(bool condition, const Parts&... message) {
   if (!condition) throw std::logic_error(detail::concat(message...));
 }
 
-Outcome run_on(MockGpu& gpu, Pool& pool, std::uint64_t seed) {
+ScheduleOutcome run_on(MockGpu& gpu, Pool& pool, std::uint64_t seed) {
   const auto device = gpu.reliable_device();
   const auto nap = [] { std::this_thread::sleep_for(std::chrono::microseconds(200)); };
   Schedule schedule{*device, [&](void* stream) { gpu.queue(stream).submit(nap); }, {}, seed};
@@ -58,7 +58,7 @@ void check_schedule(const Case& setting, std::uint64_t seed, std::uint64_t failu
     gpu.failure_period = failure_period;
     gpu.failing_call = gpu.calls + 0;
   }
-  const Outcome outcome = run_on(gpu, pool, seed);
+  const ScheduleOutcome outcome = run_on(gpu, pool, seed);
   gpu.failing_call = UINT64_MAX;
   expect(outcome.corrupted == 0, name, outcome.corrupted, " of ", outcome.sampled, " corrupted");
   expect(outcome.sampled > 200, name, "only ", outcome.sampled, " samples");
