@@ -62,13 +62,14 @@ void require_no_earlier_trace(const std::string& path) {
 }  // namespace
 
 void run_bench(const Arguments& arguments, const Console& console) {
+  const std::vector<std::string> defaults{"sync", "driver", "tiered", "pow2", "auto", "tuned"};
   const CommandLine line(
       arguments,
       with_workload_options({{"workload", "W",
                               "see 'cistern info'; may be repeated (default: bootstrap, mixed, and "
                               "on a GPU transfer)",
                               true},
-                             PolicyList::option("sync, driver, tiered, pow2, auto, tuned"),
+                             PolicyList::option(defaults),
                              {"rounds", "N", "rounds for each policy (default: 5)"},
                              ResultWriter::option()}));
   if (line.wants_help()) {
@@ -76,8 +77,7 @@ void run_bench(const Arguments& arguments, const Console& console) {
     return;
   }
   ComparisonRequest request = read_request(line);
-  const PolicyList policies(line.all("policy"),
-                            {"sync", "driver", "tiered", "pow2", "auto", "tuned"});
+  const PolicyList policies(line.all("policy"), defaults);
   ResultWriter writer("bench", line);
   request.wants_traces = writer.has_report();
   request.device = announce_device(line, console);

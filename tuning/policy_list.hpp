@@ -18,7 +18,7 @@ class PolicyList {
   // With no names: the defaults, and CISTERN_POOL if it is set.
   PolicyList(const std::vector<std::string>& names, std::vector<std::string> defaults);
 
-  static Option option(const std::string& defaults);
+  static Option option(const std::vector<std::string>& defaults);
 
   [[nodiscard]] bool needs_trace() const;
   // `trace` may be null unless it is needed.

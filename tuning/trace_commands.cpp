@@ -17,6 +17,8 @@ using detail::format_size;
 
 constexpr std::uint64_t kMostPasses = 1'000;
 
+std::vector<std::string> usual_policies() { return {"driver", "tiered", "pow2", "auto"}; }
+
 std::vector<Trace> read_traces(const CommandLine& line, const Console& console) {
   detail::require(!line.operands().empty(),
                   "name at least one trace; 'cistern record' or CISTERN_TRACE=FILE makes one");
@@ -57,7 +59,7 @@ Policy read_back(const std::string& path, const std::string& text) {
 void run_replay(const Arguments& arguments, const Console& console) {
   const CommandLine line(
       arguments,
-      {PolicyList::option("driver, tiered, pow2, auto"),
+      {PolicyList::option(usual_policies()),
        {"simulate", kFlag, "count bytes and misses, with no device and no times"},
        {"passes", "N", "play the trace this often on each pool, and time the last (default: 1)"},
        {"rounds", "N", "fresh pools for each policy, on a device (default: 5)"},
@@ -69,7 +71,7 @@ void run_replay(const Arguments& arguments, const Console& console) {
     console.out << "Usage: cistern replay TRACE.csv... [OPTIONS]\n\n" << line.help();
     return;
   }
-  const PolicyList policies(line.all("policy"), {"driver", "tiered", "pow2", "auto"});
+  const PolicyList policies(line.all("policy"), usual_policies());
   const ReplaySettings settings{
       line.number("passes", 1, kMostPasses).value_or(1),
       line.number("rounds", 1, kMostRounds).value_or(kDefaultRounds),
@@ -121,8 +123,7 @@ void run_tune(const Arguments& arguments, const Console& console) {
   output.commit(text);
 
   if (writer.has_report()) {
-    for (const char* name : {"driver", "tiered", "pow2", "auto"})
-      policies.push_back(Policy::parse(name));
+    for (const std::string& name : usual_policies()) policies.push_back(Policy::parse(name));
   }
   Results results{.notes = {concat("Wrote ", path, "; to use it, set CISTERN_POOL to that path.")}};
   for (Trace& trace : traces) {

@@ -4,6 +4,7 @@
 
 #include "backend/c_api/pool.hpp"
 #include "backend/context/operand_checks.hpp"
+#include "backend/integer/expression_steps.hpp"
 #include "backend/kernels/kernels.hpp"
 #include "backend/scheme/batch_limits.hpp"
 
@@ -50,14 +51,13 @@ bool check_batch(const cistern_batch* batch) {
 }
 
 IntegerPlan compile(IntegerOperation operation, IntegerType type) {
-  const bool shifts = operation >= IntegerOperation::kShl && operation <= IntegerOperation::kRotr;
   Expression expression;
   std::vector<Expression::Value> operands;
   for (std::size_t i = 0; i < operand_count(operation); ++i) {
     if (i == 0 && operation == IntegerOperation::kSelect) {
       operands.push_back(expression.input(IntegerType::boolean()));
     } else {
-      const bool amount = i == 1 && shifts && !type.is_boolean();
+      const bool amount = i == 1 && is_shift(operation) && !type.is_boolean();
       operands.push_back(
           expression.input(amount ? IntegerType::unsigned_integer(type.bits()) : type));
     }
@@ -100,11 +100,9 @@ cistern_status cistern_keyswitch(const cistern_key* key, const cistern_batch* ba
   return guarded([&] {
     const ResidentKey& resident = Access::state(given(key, "key")->key);
     if (!check_batch(batch)) return;
-    const KeyswitchCall call{.shape = keyswitch_shape(resident.parameters.spec()),
-                             .key = static_cast<const std::uint64_t*>(resident.keyswitch.get()),
-                             .inputs = {batch->input, batch->input_indexes},
-                             .outputs = {batch->output, batch->output_indexes},
-                             .count = static_cast<std::uint32_t>(batch->count)};
+    const KeyswitchCall call = resident.keyswitch_call({batch->input, batch->input_indexes},
+                                                       {batch->output, batch->output_indexes},
+                                                       static_cast<std::uint32_t>(batch->count));
     const ProfileRange range("keyswitch", call.count);
     key->streams->with_stream(stream,
                               [&](Stream& on) { Access::state(key->context).keyswitch(call, on); });
@@ -120,15 +118,9 @@ cistern_status cistern_bootstrap(const cistern_key* key, const cistern_batch* ba
     if (!check_batch(batch)) return;
     require_aligned(given(tables, "tables"), "tables");
     require_aligned(table_indexes, "table_indexes");
-    const BootstrapCall call{.shape = bootstrap_shape(resident.parameters.spec()),
-                             .key = resident.bootstrap.get(),
-                             .inputs = {batch->input, batch->input_indexes},
-                             .outputs = {batch->output, batch->output_indexes},
-                             .tables = tables,
-                             .table_indexes = table_indexes,
-                             .count = static_cast<std::uint32_t>(batch->count),
-                             .functions = functions,
-                             .function_stride = function_stride(resident.parameters, functions)};
+    const BootstrapCall call = resident.bootstrap_call(
+        {batch->input, batch->input_indexes}, {batch->output, batch->output_indexes}, tables,
+        table_indexes, static_cast<std::uint32_t>(batch->count), functions);
     const ProfileRange range("bootstrap", call.count);
     key->streams->with_stream(stream,
                               [&](Stream& on) { Access::state(key->context).bootstrap(call, on); });

@@ -58,6 +58,32 @@ std::uint32_t checked_batch(DeviceId device, const DeviceCiphertexts& input,
 
 }  // namespace
 
+KeyswitchCall ResidentKey::keyswitch_call(BatchView<const std::uint64_t> inputs,
+                                          BatchView<std::uint64_t> outputs,
+                                          std::uint32_t count) const {
+  return {.shape = keyswitch_shape(parameters.spec()),
+          .key = static_cast<const std::uint64_t*>(keyswitch.get()),
+          .inputs = inputs,
+          .outputs = outputs,
+          .count = count};
+}
+
+BootstrapCall ResidentKey::bootstrap_call(BatchView<const std::uint64_t> inputs,
+                                          BatchView<std::uint64_t> outputs,
+                                          const std::uint64_t* tables,
+                                          const std::uint64_t* table_indexes, std::uint32_t count,
+                                          std::uint32_t functions) const {
+  return {.shape = bootstrap_shape(parameters.spec()),
+          .key = bootstrap.get(),
+          .inputs = inputs,
+          .outputs = outputs,
+          .tables = tables,
+          .table_indexes = table_indexes,
+          .count = count,
+          .functions = functions,
+          .function_stride = function_stride(parameters, functions)};
+}
+
 void require_on(DeviceId context, DeviceId operand, const char* name) {
   if (operand == context) return;
   throw InvalidArgument(concat(name, " is on device ", operand.to_string(),
@@ -72,11 +98,9 @@ KeyswitchCall checked_keyswitch(DeviceId device, const DeviceKey& key,
   require_ciphertexts(device, input, shape.input_dimension, "the keyswitch's input");
   require_ciphertexts(device, output, shape.output_dimension, "the keyswitch's output");
   require(routing.table == nullptr, "a keyswitch takes no table indexes");
-  return {.shape = shape,
-          .key = static_cast<const std::uint64_t*>(Access::state(key).keyswitch.get()),
-          .inputs = {input.data(), data_or_null(routing.input)},
-          .outputs = {output.data(), data_or_null(routing.output)},
-          .count = checked_batch(device, input, output, routing, 1)};
+  return Access::state(key).keyswitch_call({input.data(), data_or_null(routing.input)},
+                                           {output.data(), data_or_null(routing.output)},
+                                           checked_batch(device, input, output, routing, 1));
 }
 
 BootstrapCall checked_bootstrap(DeviceId device, const DeviceKey& key, const DeviceTables& tables,
@@ -92,15 +116,11 @@ BootstrapCall checked_bootstrap(DeviceId device, const DeviceKey& key, const Dev
   const BootstrapShape shape = bootstrap_shape(key.parameters().spec());
   require_ciphertexts(device, input, shape.lwe_dimension, "the bootstrap's input");
   require_ciphertexts(device, output, shape.output_dimension(), "the bootstrap's output");
-  return {.shape = shape,
-          .key = Access::state(key).bootstrap.get(),
-          .inputs = {input.data(), data_or_null(routing.input)},
-          .outputs = {output.data(), data_or_null(routing.output)},
-          .tables = tables.data(),
-          .table_indexes = data_or_null(routing.table),
-          .count = checked_batch(device, input, output, routing, tables.function_count()),
-          .functions = tables.function_count(),
-          .function_stride = function_stride(key.parameters(), tables.function_count())};
+  const std::uint32_t functions = tables.function_count();
+  return Access::state(key).bootstrap_call(
+      {input.data(), data_or_null(routing.input)}, {output.data(), data_or_null(routing.output)},
+      tables.data(), data_or_null(routing.table),
+      checked_batch(device, input, output, routing, functions), functions);
 }
 
 }  // namespace cistern::detail

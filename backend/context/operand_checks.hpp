@@ -13,6 +13,16 @@ struct ResidentKey {
   DeviceId device;
   DeviceMemory keyswitch;
   DeviceMemory bootstrap;
+
+  // These check nothing.
+  [[nodiscard]] KeyswitchCall keyswitch_call(BatchView<const std::uint64_t> inputs,
+                                             BatchView<std::uint64_t> outputs,
+                                             std::uint32_t count) const;
+  [[nodiscard]] BootstrapCall bootstrap_call(BatchView<const std::uint64_t> inputs,
+                                             BatchView<std::uint64_t> outputs,
+                                             const std::uint64_t* tables,
+                                             const std::uint64_t* table_indexes,
+                                             std::uint32_t count, std::uint32_t functions) const;
 };
 
 void require_on(DeviceId context, DeviceId operand, const char* name);

@@ -12,6 +12,7 @@ namespace {
 using detail::Access;
 using detail::Digits;
 using detail::ExpressionSteps;
+using detail::is_shift;
 using detail::Radix;
 using detail::require;
 using Kind = ExpressionSteps::Kind;
@@ -24,7 +25,6 @@ constexpr auto kNames = std::to_array<std::string_view>(
      "rotl", "rotr", "eq",  "ne",  "lt",  "le",  "gt",  "ge", "min", "max", "select"});
 static_assert(kNames.size() == static_cast<std::size_t>(kSelect) + 1);
 
-bool is_shift(IntegerOperation operation) { return operation >= kShl && operation <= kRotr; }
 bool is_comparison(IntegerOperation operation) { return operation >= kEq && operation <= kGe; }
 bool takes_booleans(IntegerOperation operation) {
   return (operation >= kAnd && operation <= kNot) || operation == kEq || operation == kNe ||

@@ -22,6 +22,11 @@ struct ExpressionSteps {
   std::vector<std::uint32_t> outputs;
 };
 
+// Rotations too: the last operand is an amount, with a type of its own.
+inline bool is_shift(IntegerOperation operation) {
+  return operation >= IntegerOperation::kShl && operation <= IntegerOperation::kRotr;
+}
+
 Schedule compile(const ExpressionSteps& expression, CarryMethod method);
 
 // numbers.cpp

@@ -84,24 +84,16 @@ class Runner {
            words(table_indexes_));
     {
       const ProfileRange step("keyswitch", count);
-      kernels_.keyswitch({.shape = keyswitch_shape(key_.parameters.spec()),
-                          .key = static_cast<const std::uint64_t*>(key_.keyswitch.get()),
-                          .inputs = {words(sums_), nullptr},
-                          .outputs = {words(switched_), nullptr},
-                          .count = count},
-                         stream_);
+      kernels_.keyswitch(
+          key_.keyswitch_call({words(sums_), nullptr}, {words(switched_), nullptr}, count),
+          stream_);
     }
     const ProfileRange step("bootstrap", count);
-    kernels_.bootstrap({.shape = shape_,
-                        .key = key_.bootstrap.get(),
-                        .inputs = {words(switched_), nullptr},
-                        .outputs = {by_slot(slots_, level.first_slot).words, nullptr},
-                        .tables = resident_.tables,
-                        .table_indexes = words(table_indexes_),
-                        .count = count,
-                        .functions = level.functions,
-                        .function_stride = function_stride(key_.parameters, level.functions)},
-                       stream_);
+    kernels_.bootstrap(
+        key_.bootstrap_call({words(switched_), nullptr},
+                            {by_slot(slots_, level.first_slot).words, nullptr}, resident_.tables,
+                            words(table_indexes_), count, level.functions),
+        stream_);
   }
 
   const CompiledPlans& plans_;

@@ -106,14 +106,6 @@ StreamCache& CacheSet::find_or_open(StreamHandle stream, std::uint64_t id) {
   return cache;
 }
 
-void CacheSet::forget(StreamCache& cache) {
-  const std::scoped_lock lock(mutex_);
-  cache.stream_id = 0;
-  cache.last_handle = nullptr;
-  const std::scoped_lock cache_lock(cache.mutex);
-  cache.frees.catch_up();
-}
-
 std::size_t CacheSet::size() {
   const std::scoped_lock lock(mutex_);
   return caches_.size() - 1;

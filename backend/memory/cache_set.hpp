@@ -33,8 +33,6 @@ class CacheSet {
   static void close_own(StreamCache& cache) noexcept;
   // For a caller's stream. Handles are recycled, so it is known by its id, except in a capture.
   [[nodiscard]] Lease lease(StreamHandle stream);
-  // The caller says that its stream is about to be destroyed.
-  void forget(StreamCache& cache);
 
   // Calls visit(cache) with each cache locked in turn, until that returns true.
   template <class Visit>

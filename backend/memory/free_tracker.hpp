@@ -28,8 +28,6 @@ class FreeTracker {
     ++attachments_;
   }
   void let_go();
-  // Puts an event after the frees so far, if that can be done.
-  void catch_up() noexcept;
   [[nodiscard]] bool attached() const { return own_stream_.has_value(); }
 
   [[nodiscard]] std::uint64_t next_free() { return ++frees_; }
@@ -55,6 +53,8 @@ class FreeTracker {
   [[nodiscard]] bool has_event(std::uint64_t free_number) const {
     return free_number <= std::max({finished_, frees_at_watched_, frees_at_latest_});
   }
+  // Puts an event after the frees so far, if that can be done.
+  void catch_up() noexcept;
   bool is_quiet();
   bool is_marked(std::uint64_t free_number);
   bool capturing() { return may_capture && device_.capture_id(*own_stream_) != 0; }

@@ -5,5 +5,5 @@ cistern_target_defaults(cistern_integer_reference)
 target_compile_options(cistern_integer_reference PRIVATE -O2)
 target_link_libraries(cistern_integer_reference PRIVATE cistern Boost::headers)
 
-target_sources(cistern_tests PRIVATE integer_test.cpp)
+target_sources(cistern_tests PRIVATE encrypted_test.cpp integer_test.cpp)
 target_link_libraries(cistern_tests PRIVATE cistern_integer_reference)

@@ -18,12 +18,7 @@ using detail::kKiB;
 using detail::kMiB;
 using testing::HasSubstr;
 
-class CudaStreams : public DeviceTest<> {
- protected:
-  [[nodiscard]] Pool make(const char* policy) const {
-    return Pool(device(), Policy::parse(policy));
-  }
-};
+class CudaStreams : public PoolTest {};
 INSTANTIATE_TEST_SUITE_P(Gpu, CudaStreams, testing::Values(Where::kGpu),
                          testing::PrintToStringParamName());
 

@@ -14,12 +14,7 @@ using detail::kKiB;
 using detail::kMiB;
 using testing::HasSubstr;
 
-class Pools : public DeviceTest<> {
- protected:
-  [[nodiscard]] Pool make(const char* policy) const {
-    return Pool(device(), Policy::parse(policy));
-  }
-};
+class Pools : public PoolTest {};
 CISTERN_TEST_ON_BOTH_DEVICES(Pools);
 
 TEST_P(Pools, CountsRequestedRoundedAndHeldBytes) {

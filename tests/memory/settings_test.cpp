@@ -22,12 +22,7 @@ using testing::AllOf;
 using testing::Each;
 using testing::HasSubstr;
 
-class Settings : public DeviceTest<> {
- protected:
-  [[nodiscard]] Pool make(const char* policy) const {
-    return Pool(device(), Policy::parse(policy));
-  }
-};
+class Settings : public PoolTest {};
 CISTERN_TEST_ON_BOTH_DEVICES(Settings);
 
 std::string read_back(const void* block, std::size_t bytes, Stream& stream) {

@@ -28,6 +28,13 @@ class DeviceTest : public testing::TestWithParam<Parameter> {
   }
 };
 
+class PoolTest : public DeviceTest<> {
+ protected:
+  [[nodiscard]] Pool make(const char* policy) const {
+    return Pool(device(), Policy::parse(policy));
+  }
+};
+
 #define CISTERN_TEST_ON_BOTH_DEVICES(suite)                            \
   INSTANTIATE_TEST_SUITE_P(Host, suite, testing::Values(Where::kHost), \
                            testing::PrintToStringParamName());         \

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
 #include "backend/support/files.hpp"
 #include "backend/support/text.hpp"
+#include "tests/files/writers.hpp"
 #include "tuning/commands.hpp"
 
 namespace cistern::test {
@@ -32,16 +32,12 @@ inline tuning::Arguments words(const std::string& line) {
 // The working directory is a new, empty folder for as long as this lives.
 class WorkingFolder {
  public:
-  WorkingFolder() {
-    if (mkdtemp(path_.data()) == nullptr) throw Error("cannot make a temporary folder");
-    std::filesystem::current_path(path_);
-  }
+  WorkingFolder() { std::filesystem::current_path(folder_.path()); }
   WorkingFolder(const WorkingFolder&) = delete;
   WorkingFolder& operator=(const WorkingFolder&) = delete;
   ~WorkingFolder() {
     std::error_code ignored;
     std::filesystem::current_path(before_, ignored);
-    std::filesystem::remove_all(path_, ignored);
   }
 
   static void write(const std::string& name, const std::string& text) {
@@ -51,7 +47,7 @@ class WorkingFolder {
 
  private:
   std::filesystem::path before_ = std::filesystem::current_path();
-  std::string path_ = std::filesystem::temp_directory_path() / "cistern-XXXXXX";
+  TemporaryFolder folder_;
 };
 
 }  // namespace cistern::test

@@ -1,6 +1,7 @@
 #include <cistern/integer.hpp>
 
 #include "backend/files/values.hpp"
+#include "backend/integer/expression_steps.hpp"
 #include "backend/support/text.hpp"
 #include "tuning/eval/computation.hpp"
 
@@ -56,7 +57,7 @@ void type_clear_operands(IntegerOperation operation, std::span<Operand> operands
   if (operation == kSelect) {
     operands[0].type = operands[0].type.value_or(IntegerType::boolean());
     operands = operands.subspan(1);
-  } else if (operation == kShl || operation == kShr || operation == kRotl || operation == kRotr) {
+  } else if (detail::is_shift(operation)) {
     operands[1].type = operands[1].type.value_or(IntegerType::unsigned_integer(64));
     operands = operands.first(1);
   }
