@@ -32,7 +32,8 @@ class BundleMaker {
     alignas(16) std::uint32_t exponents[Bundles::kMostPositions][kTerms];
   };
 
-  // This block is number `block` of `blocks` that share the work.
+  // This block is number `block` of `blocks` that share the work. It touches no bundle yet, so the
+  // round before may still be running.
   CISTERN_DEVICE BundleMaker(const BootstrapCall& call, const Bundles& bundles,
                              const TwiddleView& twiddles, std::uint32_t block, std::uint32_t blocks)
       : call_(call),
@@ -41,6 +42,7 @@ class BundleMaker {
         end_(bundles.steps * kItemsPerStep * (block + 1) / blocks) {
     prefetch(begin_);
     shared_.monomials.fill(twiddles);
+    if (begin_ < end_) find_exponents(begin_);
   }
 
   CISTERN_DEVICE void run() const {
@@ -55,15 +57,14 @@ class BundleMaker {
         terms[i / 2][i % 2] = {value.x, value.y};
       }
       prefetch(item + 1);
-      if (item == begin_ || item % kItemsPerStep == 0)
-        find_exponents(bundles_.first_step + item / kItemsPerStep);
+      if (item != begin_ && item % kItemsPerStep == 0) find_exponents(item);
 
       const int position = item % kItemsPerStep * (kThreads / 2) + threadIdx.x / 2;
       const std::uint32_t point = Monomials::point(position);
       Complex* to = bundles_.values +
                     std::size_t{item / kItemsPerStep} * bundles_.positions * kGgswPoints +
                     row_offset + Bundles::slot(position);
-#pragma unroll 2
+#pragma unroll 4
       for (std::uint32_t c = 0; c < bundles_.positions; ++c, to += kGgswPoints) {
         Complex sums[2] = {terms[0][0], terms[0][1]};
         CISTERN_UNROLL
@@ -94,7 +95,8 @@ class BundleMaker {
       prefetch_to_l2(key_of(item) + (threadIdx.x / 8 + 16 * i) * kTeamPoints + threadIdx.x % 8 * 8);
   }
 
-  CISTERN_DEVICE void find_exponents(std::uint32_t step) const {
+  CISTERN_DEVICE void find_exponents(std::uint32_t item) const {
+    const std::uint32_t step = bundles_.first_step + item / kItemsPerStep;
     __syncthreads();
     for (std::uint32_t c = threadIdx.x; c < bundles_.positions; c += kThreads) {
       const std::uint64_t* const from =

@@ -30,7 +30,11 @@ class Monomials {
 
   CISTERN_DEVICE Complex operator()(std::uint32_t point, std::uint32_t exponent) const {
     const std::uint32_t turn = point * exponent;
-    return table_.roots[(turn >> 20) + (turn >> 29)];
+    // The upper half is the entry's offset in bytes, and the lower counts the padding before it.
+    // One dot product weighs the two and adds the table's address.
+    constexpr std::uint32_t kWeights = 1 << 8 | sizeof(Complex);
+    const std::uint32_t address = __dp2a_lo(turn + (turn >> 29), kWeights, shared_address(&table_));
+    return *static_cast<const Complex*>(__cvta_shared_to_generic(address));
   }
 
  private:

@@ -18,89 +18,71 @@ namespace cistern::detail {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
+constexpr int kCiphertexts = 4;  // of a lone block, or of a cluster
+constexpr int kEntries = 4;      // of a GGSW: two rows of two columns
 constexpr int kCoefficients = 2 * kLine;
 
 constexpr std::uint32_t kRowBytes = sizeof(WideTile) / kLine;
 constexpr int kAhead = 4;  // terms whose key is on its way
 
-template <int kOwnCount, int kBlockCount>
+template <int kBlockCount>
 struct Sharing {
-  static constexpr int kOwn = kOwnCount;
   static constexpr int kBlocks = kBlockCount;
-  static constexpr int kCiphertexts = kOwn * kBlocks;  // the block's own come first
+  static constexpr int kOwn = kCiphertexts / kBlocks;  // these come first in the block's tiles
 
   struct Shared {
     WideTile tiles[kCiphertexts];
     Monomials monomials;
     LineTwiddles twiddles;
-    alignas(16) std::uint32_t exponents[kTerms][kOwn];
+    alignas(16) std::uint32_t exponents[2][kTerms][kCiphertexts];
     CopyBarrier arrived;  // the block's own spectra, and the halves from the other
     CopyBarrier returned;
   };
 };
 
-// A step's exponents. A thread works out one term of one ciphertext of each block. A lone block
-// shares them in shared memory, and in a cluster each warp has them all.
+// Team c works out the exponents of the ciphertext in tile c. It does so a step ahead, so that no
+// one waits for the input.
 template <class Shape>
 class Exponents {
  public:
   CISTERN_DEVICE Exponents(const BootstrapCall& call, const Team<2>& team)
-      : ciphertext_(Shape::kBlocks > 1 ? threadIdx.x / kTerms % 2 : team.number) {
-    CISTERN_UNROLL
-    for (int block = 0; block < Shape::kBlocks; ++block) {
-      inputs_[block] =
-          call.input(min((blockIdx.x ^ block) * Shape::kOwn + ciphertext_, call.count - 1));
-    }
-  }
+      : ciphertext_(team.number),
+        input_(call.input(min((blockIdx.x * Shape::kOwn) ^ ciphertext_, call.count - 1))) {}
 
   CISTERN_DEVICE void work_out(std::uint32_t step) {
-    CISTERN_UNROLL
-    for (int block = 0; block < Shape::kBlocks; ++block) {
-      values_[block] =
-          Monomials::exponent(inputs_[block] + step * kGroupSize, threadIdx.x % kTerms);
-    }
+    value_ = Monomials::exponent(input_ + step * kGroupSize, threadIdx.x % kTerms);
   }
 
-  // Ends with a block barrier.
-  CISTERN_DEVICE void share() const {
-    if constexpr (Shape::kBlocks == 1) {
-      if (threadIdx.x % Team<2>::kThreads < kTerms && ciphertext_ < Shape::kOwn) {
-        dynamic_shared<typename Shape::Shared>().exponents[threadIdx.x % kTerms][ciphertext_] =
-            values_[0];
-      }
-    }
-    __syncthreads();
-  }
-
-  CISTERN_DEVICE std::uint32_t operator()(int term, int c) const {
-    if constexpr (Shape::kBlocks == 1) {
-      return dynamic_shared<typename Shape::Shared>().exponents[term][c];
-    } else {
-      return __shfl_sync(kWholeWarp, values_[c / 2], c % 2 * kTerms + term);
-    }
+  // Needs a block barrier before they are read.
+  CISTERN_DEVICE void share(std::uint32_t step) const {
+    if (threadIdx.x % Team<2>::kThreads >= kTerms) return;
+    auto& shared = dynamic_shared<typename Shape::Shared>();
+    shared.exponents[step % 2][threadIdx.x % kTerms][ciphertext_] = value_;
   }
 
  private:
   const std::uint32_t ciphertext_;
-  const std::uint64_t* inputs_[Shape::kBlocks];
-  std::uint32_t values_[Shape::kBlocks];
+  const std::uint64_t* const input_;
+  std::uint32_t value_;
 };
 
 template <class Shape>
 CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
-                                     const Complex (&sums)[Shape::kCiphertexts][kEntries]) {
+                                     const Complex (&sums)[kCiphertexts][kEntries]) {
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const int row = position / kLine;
   if constexpr (Shape::kBlocks > 1) shared.arrived.wait(step);
+  const auto cell = [&](int c, int polynomial) -> Complex& {
+    return shared.tiles[c].cell(row, position % kLine, polynomial);
+  };
+  Complex spectra[kCiphertexts][2];  // all at once: the compiler moves no load above a store
   CISTERN_UNROLL
-  for (int c = 0; c < Shape::kCiphertexts; ++c) {
-    Complex& mask_cell = shared.tiles[c].cell(row, position % kLine, 0);
-    Complex& body_cell = shared.tiles[c].cell(row, position % kLine, 1);
-    const Complex mask = mask_cell;
-    const Complex body = body_cell;
-    mask_cell = multiply_add(body, sums[c][2], multiply(mask, sums[c][0]));
-    body_cell = multiply_add(mask, sums[c][1], multiply(body, sums[c][3]));
+  for (int i = 0; i < 2 * kCiphertexts; ++i) spectra[i / 2][i % 2] = cell(i / 2, i % 2);
+  CISTERN_UNROLL
+  for (int c = 0; c < kCiphertexts; ++c) {
+    const auto [mask, body] = spectra[c];
+    cell(c, 0) = multiply_add(body, sums[c][2], multiply(mask, sums[c][0]));
+    cell(c, 1) = multiply_add(mask, sums[c][1], multiply(body, sums[c][3]));
   }
   if constexpr (Shape::kBlocks > 1) {
     const int warp_row = __shfl_sync(kWholeWarp, row, 0);
@@ -116,11 +98,9 @@ CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
 template <class Shape>
 CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
                                      const Exponents<Shape>& exponents) {
-  constexpr int kCiphertexts = Shape::kCiphertexts;
   const auto& shared = dynamic_shared<typename Shape::Shared>();
   constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
   int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
-  const int end = (blockIdx.x % Shape::kBlocks + 1) * kPositions;
   key += position;
   Complex ahead[kAhead][kEntries];
   const auto fetch = [&](int term) {  // terms past the last are those of the next position
@@ -134,9 +114,10 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
   CISTERN_UNROLL
   for (int term = 0; term < kAhead; ++term) fetch(term);
 
-  exponents.share();
+  exponents.share(step + 1);
+  __syncthreads();
   CISTERN_NO_UNROLL
-  for (; position < end; position += kThreads, key += kThreads) {
+  for (int left = kPositions / kThreads; left > 0; --left, position += kThreads, key += kThreads) {
     const std::uint32_t point = Monomials::point(position);
     Complex sums[kCiphertexts][kEntries];
     Complex monomials[2][kCiphertexts];
@@ -144,15 +125,19 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
     for (int term = 0; term < kTerms; ++term) {
       CISTERN_UNROLL
       for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
-        monomials[(term + 1) % 2][c] = shared.monomials(point, exponents(term + 1, c));
+        monomials[(term + 1) % 2][c] =
+            shared.monomials(point, shared.exponents[step % 2][term + 1][c]);
       }
+      // The two barriers order no data. They keep each term's loads together, which is faster.
+      __syncwarp();
       CISTERN_UNROLL
       for (int i = 0; i < kEntries * kCiphertexts; ++i) {
-        const Complex value = ahead[term % kAhead][i / kCiphertexts];
-        Complex& sum = sums[i % kCiphertexts][i / kCiphertexts];
-        sum = term == 0 ? value : multiply_add(monomials[term % 2][i % kCiphertexts], value, sum);
+        const Complex value = ahead[term % kAhead][i % kEntries];
+        Complex& sum = sums[i / kEntries][i % kEntries];
+        sum = term == 0 ? value : multiply_add(monomials[term % 2][i / kEntries], value, sum);
       }
-      if (term + kAhead < kTerms || position + kThreads < end) fetch(term + kAhead);
+      if (term + kAhead < kTerms || left > 1) fetch(term + kAhead);
+      __syncwarp();
     }
     multiply_spectra<Shape>(step, position, sums);
   }
@@ -199,12 +184,14 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   constexpr bool kCluster = Shape::kBlocks > 1;
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const Team<2> team{};
-  const bool transforms = Shape::kOwn == 4 || team.number < Shape::kOwn;
+  const bool transforms = !kCluster || team.number < Shape::kOwn;
   const std::uint32_t wanted = blockIdx.x * Shape::kOwn + team.number % Shape::kOwn;
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* const input = call.input(position);
   const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
   Exponents<Shape> exponents(call, team);
+  exponents.work_out(0);
+  exponents.share(0);
   shared.twiddles.fill(twiddles);
   shared.monomials.fill(twiddles);
   if constexpr (kCluster) {
@@ -222,7 +209,7 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   const auto* key = static_cast<const Complex*>(call.key);
   CISTERN_NO_UNROLL
   for (std::uint32_t step = 0; step < steps; ++step, key += kStepPoints) {
-    exponents.work_out(step);
+    exponents.work_out(min(step + 1, steps - 1));
     if (step + 1 < steps) prefetch_share(key + kStepPoints);
     if (transforms) {
       transform_digits(shared.twiddles, leading, team, digits, own, tile);
@@ -269,7 +256,7 @@ constexpr BootstrapVariant variant(std::string_view name) {
           is_tuned_shape<kGroupSize>,
           [](const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
             const unsigned blocks =
-                divide_up<unsigned>(call.count, Shape::kCiphertexts) * Shape::kBlocks;
+                divide_up<unsigned>(call.count, Shape::kOwn * Shape::kBlocks) * Shape::kBlocks;
             launch(multi_bit_bulk<Shape>, {blocks, kThreads, kBytes, Shape::kBlocks},
                    device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
           }};
@@ -277,7 +264,7 @@ constexpr BootstrapVariant variant(std::string_view name) {
 
 }  // namespace
 
-const BootstrapVariant kMultiBitBulk2 = variant<Sharing<2, 2>>("multi_bit_bulk2");
-const BootstrapVariant kMultiBitBulk4 = variant<Sharing<4, 1>>("multi_bit_bulk4");
+const BootstrapVariant kMultiBitBulk2 = variant<Sharing<2>>("multi_bit_bulk2");
+const BootstrapVariant kMultiBitBulk4 = variant<Sharing<1>>("multi_bit_bulk4");
 
 }  // namespace cistern::detail

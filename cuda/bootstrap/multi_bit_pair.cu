@@ -35,12 +35,11 @@ CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
                          std::size_t{bundles.positions} * kGgswPoints, bundles.steps},
                         twiddles, leading);
   const std::uint32_t position = bundles.first_position + blockIdx.x / 2;
+  PairChain::Coefficients own;
+  if (bundles.first_step == 0) chain.load_table(call, position, own);
   wait_for_last_round();
   chain.start();
-  PairChain::Coefficients own;
-  if (bundles.first_step == 0) {
-    chain.load_table(call, position, own);
-  } else {
+  if (bundles.first_step > 0) {
     CISTERN_UNROLL
     for (int j = 0; j < PairChain::kCoefficients; ++j)
       own[j] = __ldcg(carried + threadIdx.x + PairChain::kThreads * j);

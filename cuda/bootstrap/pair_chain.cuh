@@ -42,13 +42,13 @@ class PairChain {
                            const LeadingTwiddles& leading)
       : fft_(shared.tile, twiddles, leading), ggsws_(ggsws) {
     if (threadIdx.x < 8) shared.received[threadIdx.x / 4][threadIdx.x % 4].initialise(1);
-    if (threadIdx.x == 0) shared.filled.initialise(1);
+    if (threadIdx.x == 0) shared.filled.initialise(2);
     cluster_sync();
   }
 
   // The GGSWs must be in memory by now.
   CISTERN_DEVICE void start() const {
-    if (warp_ == 0) fetch(0);
+    if (warp_ < 2) fetch(0);
     if (warp_ == 1) prefetch(1);
   }
 
@@ -90,7 +90,7 @@ class PairChain {
     __syncthreads();
     // No sooner: a barrier does not keep a copy from overtaking loads whose values are not yet
     // used.
-    if (warp_ == 0) fetch(step + 1);
+    if (warp_ < 2) fetch(step + 1);
     fft_.finish_inverse(x);
   }
 
@@ -108,12 +108,11 @@ class PairChain {
            (2 * (polynomial ^ turn) + polynomial) * kTeamPoints;
   }
 
-  // A whole warp calls these.
+  // A whole warp calls these. The first two warps fetch a row each.
   CISTERN_DEVICE void fetch(std::uint32_t step) const {
     if (step >= ggsws_.count || !elect_one()) return;
-    shared.filled.arrive_expecting(2 * kRowBytes);
-    shared.filled.bulk_copy(shared.column[0], entry(step, 0), kRowBytes);
-    shared.filled.bulk_copy(shared.column[1], entry(step, 1), kRowBytes);
+    shared.filled.arrive_expecting(kRowBytes);
+    shared.filled.bulk_copy(shared.column[warp_], entry(step, warp_), kRowBytes);
   }
   CISTERN_DEVICE void prefetch(std::uint32_t step) const {
     if (step >= ggsws_.count || !elect_one()) return;

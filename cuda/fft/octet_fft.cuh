@@ -53,6 +53,7 @@ class OctetFft {
     CISTERN_UNROLL
     for (int j = 0; j < kPoints; ++j) outer_[place(128 * j)] = x[j];
     __syncthreads();
+    fall_out_of_step();
     CISTERN_UNROLL
     for (int j = 0; j < kPoints; ++j) {
       x[j] = half_butterfly(middle_[place(8 * j)], middle_[place(64 + 8 * j)], split_forward_);
@@ -102,6 +103,19 @@ class OctetFft {
            p / 256 * 408;
   }
 
+  // Warps that leave a barrier together all queue for shared memory and then all compute. Held
+  // apart, some compute while others load. The clocks are measured on an H200; other values change
+  // the speed, and never the result.
+  CISTERN_DEVICE void fall_out_of_step() const {
+    if (delay_ == 0) return;
+    const auto start = static_cast<std::uint32_t>(clock());
+    while (static_cast<std::uint32_t>(clock()) - start < delay_) {
+    }
+  }
+  static CISTERN_DEVICE std::uint32_t delay_of(int warp) {
+    return warp == 0 ? 0 : (warp == 3 ? 310 : 80 + 20 * warp);
+  }
+
   // The difference, or minus the sum: choosing between the two would cost as much again. Rounding
   // is symmetric, so the sign can ride along until it comes off for free.
   CISTERN_DEVICE Complex half_butterfly(Complex a, Complex b, Complex w) const {
@@ -111,6 +125,7 @@ class OctetFft {
 
   static CISTERN_DEVICE Complex negated(Complex a) { return {-a.re, -a.im}; }
 
+  const std::uint32_t delay_ = delay_of(uniform_warp_number());
   const int half_ = threadIdx.x % 2;
   const double twice_half_ = 2 * half_;
   const int low_ = threadIdx.x / 2 % 8;
