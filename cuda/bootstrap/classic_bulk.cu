@@ -35,9 +35,10 @@ struct Shared {
 
 constexpr int kCoefficients = 2 * kLine;
 
-// The second team does it, since it is always the later one to use the key.
+// Whole warps call it. One of the second team acts: that team is the later one to use the key.
 CISTERN_DEVICE void fetch(Shared& shared, const BootstrapCall& call, std::uint32_t step) {
-  if (threadIdx.x != kTeamThreads || step >= call.shape.lwe_dimension) return;
+  const bool fetches = uniform_warp_number() == kTeamThreads / kWarpSize;
+  if (!fetches || step >= call.shape.lwe_dimension || !elect_one()) return;
   constexpr std::uint32_t kBytes = kTeamPoints * sizeof(Complex);
   const Complex* const ggsw =
       static_cast<const Complex*>(call.key) + std::size_t{step} * kGgswPoints;
@@ -53,15 +54,14 @@ CISTERN_DEVICE void hand_over_pipes(const Team<4>& team) {
   barrier_arrive<kThreads>(9 - team.number);
 }
 
-// Replaces the digits in x by their product with the step's GGSW.
+// Replaces the digits in x by their product with the step's GGSW, still twisted.
 CISTERN_DEVICE void external_product(Shared& shared, const Team<4>& team, const BootstrapCall& call,
                                      const LeadingTwiddles& leading, std::uint32_t step,
                                      Complex (&x)[kLine]) {
   QuadTile& tile = shared.teams[team.number].tile;
-  take_pipes(team);
+  team.sync();  // the tile takes the place of the accumulators
   first_forward_pass(x, leading);
-  hand_over_pipes(team);
-  tile.transpose<true>(team, x);
+  tile.transpose<true>(team, x, [] {});
 
   take_pipes(team);
   second_forward_pass(x, shared.twiddles, team.line);
@@ -77,13 +77,31 @@ CISTERN_DEVICE void external_product(Shared& shared, const Team<4>& team, const 
   }
   first_inverse_pass(x, leading);
   hand_over_pipes(team);
-  tile.transpose<false>(team, x);
-  fetch(shared, call, step + 1);
+  tile.transpose<false>(team, x, [&] { fetch(shared, call, step + 1); });
 
   take_pipes(team);
   second_inverse_pass(x, shared.twiddles, team.line);
   hand_over_pipes(team);
-  untwist(x, shared.roots, team.line);
+}
+
+// Untwists the product and adds it to `own`, calling store(j) as each coefficient is done, so that
+// the stores overlap the conversions. The compiler moves no load above a store, so the roots are
+// read ahead.
+template <class Store>
+CISTERN_DEVICE void accumulate(const Shared& shared, int line, const Complex (&x)[kLine],
+                               std::uint32_t (&own)[kCoefficients], Store store) {
+  constexpr int kAhead = 5;
+  Complex roots[kLine];
+  CISTERN_UNROLL
+  for (int j = -kAhead; j < kLine; ++j) {
+    if (j + kAhead < kLine) roots[j + kAhead] = shared.roots.at(line, j + kAhead);
+    if (j < 0) continue;
+    const Complex product = multiply(x[j], conjugate(roots[j]));
+    own[j] += NarrowTorus::from_product(product.re);
+    store(j);
+    own[kLine + j] += NarrowTorus::from_product(product.im);
+    store(kLine + j);
+  }
 }
 
 #endif
@@ -101,8 +119,8 @@ __global__ void __launch_bounds__(kThreads, 1)
   shared.twiddles.fill(twiddles);
   shared.roots.fill(twiddles);
   if (threadIdx.x == kTeamThreads) shared.filled.initialise(1);
-  fetch(shared, call, 0);
   __syncthreads();
+  fetch(shared, call, 0);
 
   std::uint32_t* const words = shared.teams[team.number].words;
   std::uint32_t own[kCoefficients];
@@ -131,11 +149,7 @@ __global__ void __launch_bounds__(kThreads, 1)
       part(x, j) = digits.converted(rotated[kTeamThreads * j] * sign - own[j]);
     }
     external_product(shared, team, call, leading, step, x);
-    CISTERN_UNROLL
-    for (int j = 0; j < kCoefficients; ++j) {
-      own[j] += NarrowTorus::from_product(part(x, j));
-      store(j);
-    }
+    accumulate(shared, team.line, x, own, store);
   }
   if (team.number == 0) take_pipes(team);  // no barrier is left half reached
 

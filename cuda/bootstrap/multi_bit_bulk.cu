@@ -40,14 +40,14 @@ struct Sharing {
   };
 };
 
-// Team c works out the exponents of the ciphertext in tile c. It does so a step ahead, so that no
-// one waits for the input.
+// Quarter c of the threads that transform works out the exponents of the ciphertext in tile c. It
+// does so a step ahead, so that no one waits for the input. A cluster's idle threads could do it
+// instead, but racecheck then misses the block barrier just before their write.
 template <class Shape>
 class Exponents {
  public:
-  CISTERN_DEVICE Exponents(const BootstrapCall& call, const Team<2>& team)
-      : ciphertext_(team.number),
-        input_(call.input(min((blockIdx.x * Shape::kOwn) ^ ciphertext_, call.count - 1))) {}
+  CISTERN_DEVICE explicit Exponents(const BootstrapCall& call)
+      : input_(call.input(min((blockIdx.x * Shape::kOwn) ^ ciphertext_, call.count - 1))) {}
 
   CISTERN_DEVICE void work_out(std::uint32_t step) {
     value_ = Monomials::exponent(input_ + step * kGroupSize, threadIdx.x % kTerms);
@@ -55,13 +55,16 @@ class Exponents {
 
   // Needs a block barrier before they are read.
   CISTERN_DEVICE void share(std::uint32_t step) const {
-    if (threadIdx.x % Team<2>::kThreads >= kTerms) return;
+    if (threadIdx.x % kQuarter >= kTerms || (Shape::kBlocks > 1 && threadIdx.x >= 4 * kQuarter))
+      return;
     auto& shared = dynamic_shared<typename Shape::Shared>();
     shared.exponents[step % 2][threadIdx.x % kTerms][ciphertext_] = value_;
   }
 
  private:
-  const std::uint32_t ciphertext_;
+  static constexpr unsigned kQuarter = Shape::kOwn * Team<2>::kThreads / kCiphertexts;
+
+  const std::uint32_t ciphertext_ = threadIdx.x / kQuarter;
   const std::uint64_t* const input_;
   std::uint32_t value_;
 };
@@ -189,7 +192,7 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
   const std::uint32_t position = min(wanted, call.count - 1);
   const std::uint64_t* const input = call.input(position);
   const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
-  Exponents<Shape> exponents(call, team);
+  Exponents<Shape> exponents(call);
   exponents.work_out(0);
   exponents.share(0);
   shared.twiddles.fill(twiddles);

@@ -72,8 +72,9 @@ struct Team {
 struct QuadTile {
   Complex cells[kLine][kLine][4];
 
-  template <bool kForward>
-  CISTERN_DEVICE void transpose(const Team<4>& team, Complex (&x)[kLine]) {
+  // stored() runs once the whole team has stored its values.
+  template <bool kForward, class Stored>
+  CISTERN_DEVICE void transpose(const Team<4>& team, Complex (&x)[kLine], Stored stored) {
     const auto column_cell = [&](int j) -> Complex& {
       return cells[j][team.line ^ (j % 2)][team.polynomial];
     };
@@ -83,6 +84,7 @@ struct QuadTile {
     CISTERN_UNROLL
     for (int j = 0; j < kLine; ++j) (kForward ? column_cell(j) : row_cell(j)) = x[j];
     team.sync();
+    stored();
     CISTERN_UNROLL
     for (int j = 0; j < kLine; ++j) x[j] = kForward ? row_cell(j) : column_cell(j);
   }
