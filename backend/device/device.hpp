@@ -13,6 +13,8 @@
 namespace cistern::detail {
 
 inline constexpr std::size_t kAlignment = 256;
+// A CUDA pool takes memory from the card in multiples of this.
+inline constexpr std::size_t kReservationStep = std::size_t{32} << 20;
 
 // A cudaStream_t, or the host's equivalent. As in CUDA, 0 and 1 are the legacy default stream and 2
 // is the calling thread's.
@@ -43,12 +45,16 @@ class DeviceEvent : public Interface {
   [[nodiscard]] virtual bool finished() = 0;
   // Makes later work on `stream` wait for that work.
   virtual void hold_up(StreamHandle stream) = 0;
+  // Whether the last `record` fell into a capture, and so marks no real work. Asking before that
+  // capture has ended would break it.
+  [[nodiscard]] virtual bool captured() { return false; }
 };
 
 struct HeapOptions {
   bool synchronous = false;           // cudaMalloc and cudaFree instead of a CUDA pool
   std::size_t keep_bytes = SIZE_MAX;  // the CUDA pool's release threshold
   bool may_join_streams = true;       // to reuse memory, the driver may make a stream wait
+  std::size_t most_bytes = SIZE_MAX;  // that it may reserve; ignored before CUDA 12.2
 };
 
 struct Reserved {

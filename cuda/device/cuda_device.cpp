@@ -62,6 +62,15 @@ class CudaEvent final : public DeviceEvent {
     check(cudaStreamWaitEvent(native(stream), event_), "join two streams");
   }
 
+  // CUDA documents the first refusal, but not that it stays the same once the capture has ended.
+  bool captured() override {
+    const SideCall call(ordinal_);
+    const CUresult status = driver().query_event(event_);
+    if (status == CUDA_ERROR_CAPTURED_EVENT || status == CUDA_ERROR_INVALID_VALUE) return true;
+    is_done(status);
+    return false;
+  }
+
  private:
   int ordinal_;
   cudaEvent_t event_ = nullptr;

@@ -46,19 +46,22 @@ std::uint64_t read_size(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
   return bytes;
 }
 
+// The GPU, and the limit that the pool was made with, which cannot be changed.
+using PoolKind = std::pair<int, std::size_t>;
+
 // CUDA pools are emptied and used again, never destroyed. With frees still pending, destroying one
 // now and then crashes driver 580, and waiting for them would tie a destructor to callers' streams.
 class RetiredPools {
  public:
-  void add(int ordinal, cudaMemPool_t pool) {
+  void add(PoolKind kind, cudaMemPool_t pool) {
     const std::scoped_lock lock(mutex_);
-    pools_.emplace(ordinal, pool);
+    pools_.emplace(kind, pool);
   }
 
   // An empty one, or null. The GPU must be current.
-  cudaMemPool_t take(int ordinal) {
+  cudaMemPool_t take(PoolKind kind) {
     const std::scoped_lock lock(mutex_);
-    const auto [first, last] = pools_.equal_range(ordinal);
+    const auto [first, last] = pools_.equal_range(kind);
     auto empty = pools_.end();
     for (auto entry = first; entry != last; ++entry) {
       check(cudaMemPoolTrimTo(entry->second, 0), "trim a memory pool");
@@ -69,7 +72,7 @@ class RetiredPools {
 
  private:
   std::mutex mutex_;
-  std::multimap<int, cudaMemPool_t> pools_;
+  std::multimap<PoolKind, cudaMemPool_t> pools_;
 };
 
 RetiredPools& retired_pools() {
@@ -77,12 +80,21 @@ RetiredPools& retired_pools() {
   return pools;
 }
 
+// CUDA 12.2 added the field. To an older driver it is reserved, and must be 0.
+void limit_size([[maybe_unused]] cudaMemPoolProps& properties, [[maybe_unused]] std::size_t bytes) {
+#if CUDART_VERSION >= 12020
+  int version = 0;
+  check(cudaDriverGetVersion(&version), "read the driver's version");
+  if (version >= 12020) properties.maxSize = bytes;
+#endif
+}
+
 // A CUDA pool of our own: the device's default one is shared with the rest of the process.
 class PooledHeap final : public DeviceHeap {
  public:
-  explicit PooledHeap(int ordinal) : ordinal_(ordinal) {
+  PooledHeap(int ordinal, std::size_t most_bytes) : ordinal_(ordinal), most_bytes_(most_bytes) {
     const SideCall call(ordinal_);
-    pool_ = retired_pools().take(ordinal);
+    pool_ = retired_pools().take({ordinal, most_bytes});
     if (pool_ != nullptr) {
       set<std::uint64_t>(cudaMemPoolAttrReservedMemHigh, 0);
       return;
@@ -91,6 +103,7 @@ class PooledHeap final : public DeviceHeap {
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;
     properties.location.id = ordinal;
+    if (most_bytes != SIZE_MAX) limit_size(properties, most_bytes);
     check(cudaMemPoolCreate(&pool_, &properties), "create a memory pool");
   }
 
@@ -99,7 +112,7 @@ class PooledHeap final : public DeviceHeap {
       const SideCall call(ordinal_);
       set<std::uint64_t>(cudaMemPoolAttrReleaseThreshold, 0);
       trim();
-      retired_pools().add(ordinal_, pool_);
+      retired_pools().add({ordinal_, most_bytes_}, pool_);
     });
   }
 
@@ -134,6 +147,7 @@ class PooledHeap final : public DeviceHeap {
 
  private:
   int ordinal_;
+  std::size_t most_bytes_;
   cudaMemPool_t pool_ = nullptr;
 };
 
@@ -150,7 +164,7 @@ std::unique_ptr<DeviceHeap> create_cuda_heap(int ordinal, HeapOptions options) {
   if (options.synchronous || !has_memory_pools(ordinal)) {
     return std::make_unique<SynchronousHeap>(ordinal);
   }
-  auto heap = std::make_unique<PooledHeap>(ordinal);
+  auto heap = std::make_unique<PooledHeap>(ordinal, options.most_bytes);
   heap->set<std::uint64_t>(cudaMemPoolAttrReleaseThreshold, options.keep_bytes);
   heap->set<int>(cudaMemPoolReuseAllowInternalDependencies, options.may_join_streams ? 1 : 0);
   return heap;

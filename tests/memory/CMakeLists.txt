@@ -1,4 +1,4 @@
-set(mock_sources mock_gpu.cpp schedule.cpp)
+set(mock_sources mock_gpu.cpp mock_reservation.cpp schedule.cpp)
 add_library(cistern_mock_gpu STATIC ${mock_sources})
 cistern_target_defaults(cistern_mock_gpu)
 target_link_libraries(cistern_mock_gpu PUBLIC cistern_memory)
@@ -25,6 +25,7 @@ if(NOT CISTERN_HAS_CUDA)
   add_executable(pool_tests EXCLUDE_FROM_ALL ${pool_test_sources} ../support/gate.cpp)
   cistern_target_defaults(pool_tests)
   target_link_libraries(pool_tests PRIVATE cistern_mock_gpu GTest::gmock_main)
+  target_compile_options(pool_tests PRIVATE -O0)
   set_target_properties(pool_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 

@@ -26,36 +26,52 @@ class MockGpu::Event final : public detail::DeviceEvent {
   void record(Handle stream) override {
     call();
     ++gpu_.records;
-    captured_ = gpu_.slot(stream).capture != 0;
+    slot_ = &gpu_.slot(stream);
+    capture_ = slot_->capture;
+    point_ = gpu_.end_of(stream);
     host_->record(gpu_.real(stream));
   }
   bool finished() override {
-    call();
-    forbid(captured_, "queried a captured event");
+    refuse_if_captured();
     return host_->finished();
   }
   void hold_up(Handle stream) override {
-    call();
+    if (capture_ != 0 && capture_ == slot_->capture) return call();  // it joins the capture
+    refuse_if_captured();
     if (reliable_ || !gpu_.skip_waits) host_->hold_up(gpu_.real(stream));
+    if (point_.reached()) return;
+    const std::scoped_lock lock(gpu_.mutex_);
+    std::uint64_t& furthest = gpu_.joins_[{gpu_.queue(stream).id(), point_.queue->id()}];
+    furthest = std::max(furthest, point_.position);
+  }
+  bool captured() override {
+    call();
+    forbid(capture_ != 0 && capture_ == slot_->capture, "queried an event during its capture");
+    return capture_ != 0;
   }
 
  private:
   void call() {
     if (!reliable_) gpu_.count_call();
   }
+  void refuse_if_captured() {
+    if (captured()) throw DeviceError("the event was last recorded in a capture");
+  }
 
   MockGpu& gpu_;
   bool reliable_;
-  bool captured_ = false;
+  const Slot* slot_ = nullptr;
+  std::uint64_t capture_ = 0;
+  QueuePoint point_;
   std::unique_ptr<DeviceEvent> host_ = gpu_.host_->create_event();
 };
 
 class MockGpu::Heap final : public detail::DeviceHeap {
  public:
-  explicit Heap(MockGpu& gpu) : gpu_(gpu) {}
+  Heap(MockGpu& gpu, std::size_t most_bytes) : gpu_(gpu), most_bytes_(most_bytes) {}
   ~Heap() override {
     gpu_.host_->synchronize_all();
-    for (const auto& [address, bytes] : live_) std::free(address);
+    for (const auto& [address, block] : live_) std::free(address);
     for (const Freed& block : freed_) std::free(block.address);
   }
 
@@ -63,47 +79,68 @@ class MockGpu::Heap final : public detail::DeviceHeap {
     gpu_.count_call();
     const detail::HostQueue& queue = detail::host_queue(gpu_.uncaptured(stream));
     const std::scoped_lock lock(mutex_);
-    if (bytes > gpu_.room - gpu_.heap_bytes) return nullptr;
+    const auto follows = [&](const QueuePoint& point) { return gpu_.follows(queue, point); };
+    if (gpu_.heap_bytes + reservation_.pending_bytes(follows) + bytes > gpu_.room) return nullptr;
+    const auto offset = reservation_.place(bytes, follows, most_bytes_,
+                                           gpu_.limits_addresses ? most_bytes_ : SIZE_MAX);
+    if (!offset) return nullptr;
     gpu_.heap_bytes += bytes;
     void* address = nullptr;
     freed_.remove_if([&](const Freed& block) {
-      if (address == nullptr && block.queue.get() == &queue && block.bytes == bytes) {
+      if (address == nullptr && block.after.queue.get() == &queue && block.bytes == bytes) {
         return (address = block.address) != nullptr;
       }
       // Without waits another stream may still write to it, which must corrupt data, not crash.
-      if (gpu_.skip_waits || !block.queue->reached(block.position)) return false;
+      if (gpu_.skip_waits || !block.after.reached()) return false;
       std::free(block.address);
       return true;
     });
     if (address == nullptr) address = host_->allocate(bytes, nullptr);
-    live_[address] = bytes;
+    live_[address] = {*offset, bytes};
     return address;
   }
 
   void free(void* address, Handle stream) override {
     gpu_.count_call();
-    detail::HostQueue& queue = detail::host_queue(gpu_.uncaptured(stream));
+    gpu_.uncaptured(stream);
+    const QueuePoint after = gpu_.end_of(stream);
     const std::scoped_lock lock(mutex_);
     const auto block = live_.extract(address);
     forbid(block.empty(), "gave a block back twice");
-    gpu_.heap_bytes -= block.mapped();
-    freed_.push_back({address, block.mapped(), queue.shared_from_this(), queue.submitted()});
+    const auto [offset, bytes] = block.mapped();
+    gpu_.heap_bytes -= bytes;
+    reservation_.free(offset, bytes, after);
+    freed_.push_back({address, bytes, after});
   }
 
-  void trim() override { gpu_.count_call(); }
+  void trim() override {
+    gpu_.count_call();
+    const std::scoped_lock lock(mutex_);
+    reservation_.trim();
+  }
+
+  [[nodiscard]] std::optional<detail::Reserved> reserved() const override {
+    const std::scoped_lock lock(mutex_);
+    return reservation_.reserved();
+  }
 
  private:
+  struct Live {
+    std::size_t offset;
+    std::size_t bytes;
+  };
   struct Freed {
     void* address;
     std::size_t bytes;
-    std::shared_ptr<detail::HostQueue> queue;
-    std::uint64_t position;
+    QueuePoint after;
   };
 
   MockGpu& gpu_;
+  std::size_t most_bytes_;
   std::unique_ptr<DeviceHeap> host_ = gpu_.host_->create_heap({});
-  std::mutex mutex_;
-  std::map<void*, std::size_t> live_;
+  mutable std::mutex mutex_;
+  MockReservation reservation_;
+  std::map<void*, Live> live_;
   std::list<Freed> freed_;
 };
 
@@ -163,9 +200,9 @@ class MockGpu::Device final : public detail::Device {
     host();
     return std::make_unique<Event>(gpu_, reliable_);
   }
-  std::unique_ptr<detail::DeviceHeap> create_heap(detail::HeapOptions /*options*/) override {
+  std::unique_ptr<detail::DeviceHeap> create_heap(detail::HeapOptions options) override {
     host();
-    return std::make_unique<Heap>(gpu_);
+    return std::make_unique<Heap>(gpu_, gpu_.limits_heaps ? options.most_bytes : SIZE_MAX);
   }
   detail::DeviceMemory allocate(std::size_t bytes) override { return host().allocate(bytes); }
 
@@ -211,7 +248,19 @@ MockGpu::Handle MockGpu::uncaptured(Handle stream) {
   return real(stream);
 }
 
+QueuePoint MockGpu::end_of(Handle stream) {
+  return {queue(stream).shared_from_this(), queue(stream).submitted()};
+}
+
+bool MockGpu::follows(const detail::HostQueue& waiter, const QueuePoint& point) {
+  if (point.queue.get() == &waiter) return true;
+  const std::scoped_lock lock(mutex_);
+  const auto join = joins_.find({waiter.id(), point.queue->id()});
+  return join != joins_.end() && join->second >= point.position;
+}
+
 void MockGpu::count_call() {
+  if (before_call) before_call();
   if (lost) throw DeviceLost("the mock GPU is lost");
   // Relaxed, or this counter would order the threads and hide their races from a sanitizer.
   const std::uint64_t call = calls.fetch_add(1, std::memory_order_relaxed);

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "backend/device/host_device.hpp"
-#include "backend/device/host_queue.hpp"
+#include "tests/memory/mock_reservation.hpp"
 
 namespace cistern::test {
 
 // The host device with a GPU's hazards. A destroyed stream's handle goes to the next new one, and
-// the heap reuses a block on the freeing stream before that free has run. Calls fail on demand.
-// It aborts if a dead handle is used, or a call is made that would break a capture.
+// the heap reuses a block on the freeing stream before that free has run. Until then the block
+// takes room, and stays reserved. Calls fail on demand. It aborts if a dead handle is used, or a
+// call is made that would break a capture.
 class MockGpu {
  public:
   using Handle = detail::StreamHandle;
@@ -34,10 +35,13 @@ class MockGpu {
   std::atomic<std::uint64_t> failures = 0;
   std::atomic<bool> lost = false;
   std::atomic<bool> skip_waits = false;  // a fault for the schedules to find
+  std::function<void()> before_call;     // set while no other thread makes calls
 
-  std::atomic<std::size_t> room = SIZE_MAX;  // of the heap
-  std::atomic<std::size_t> heap_bytes = 0;
-  std::atomic<std::int64_t> events = 0;  // that exist
+  std::atomic<std::size_t> room = SIZE_MAX;    // of the heap, for its blocks and pending frees
+  std::atomic<bool> limits_heaps = true;       // as CUDA does from 12.2 on
+  std::atomic<bool> limits_addresses = false;  // of such a heap too, as CUDA may
+  std::atomic<std::size_t> heap_bytes = 0;     // that have not been freed
+  std::atomic<std::int64_t> events = 0;        // that exist
   std::atomic<std::uint64_t> records = 0;
 
  private:
@@ -54,12 +58,16 @@ class MockGpu {
   Handle real(Handle stream);
   Handle uncaptured(Handle stream);
   void count_call();
+  QueuePoint end_of(Handle stream);
+  bool follows(const detail::HostQueue& waiter, const QueuePoint& point);
 
   std::shared_ptr<detail::Device> host_ = detail::open_host_device();
   std::mutex mutex_;
   std::array<Slot, 128> slots_;
   Slot default_slot_;
   std::multimap<std::uint64_t, std::function<void()>> graph_actions_;
+  // The furthest position that a queue has been made to wait for, by its id and the other's.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> joins_;
 };
 
 }  // namespace cistern::test

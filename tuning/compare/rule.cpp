@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "backend/device/device.hpp"
 #include "tuning/compare/advice.hpp"
-#include "tuning/trace/simulated_gpu.hpp"
 
 namespace cistern::tuning {
 namespace {
@@ -53,8 +53,7 @@ class Lag {
 };
 
 bool is_about_as_lean(const Entrant& entrant, const Entrant& leanest) {
-  const std::size_t step =
-      entrant.summary.standing.memory.reserved ? SimulatedGpu::kReservationStep : 0;
+  const std::size_t step = entrant.summary.standing.memory.reserved ? detail::kReservationStep : 0;
   return static_cast<double>(entrant.memory()) <=
          kSameMemory * static_cast<double>(leanest.memory()) + static_cast<double>(step);
 }

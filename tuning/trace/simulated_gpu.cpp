@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <vector>
 
@@ -14,6 +15,7 @@ using Tick = SimulatedGpu::Tick;
 struct SimulatedStream {
   std::uint64_t id;
   Tick busy_until = 0;
+  Tick held_until = 0;  // by a wait for another stream
 };
 
 SimulatedStream& state_of(StreamHandle stream) { return *static_cast<SimulatedStream*>(stream); }
@@ -24,7 +26,10 @@ class SimulatedEvent final : public detail::DeviceEvent {
 
   void record(StreamHandle stream) override { reached_at_ = state_of(stream).busy_until; }
   bool finished() override { return reached_at_ <= now_; }
-  void hold_up(StreamHandle stream) override { SimulatedGpu::keep_busy(stream, reached_at_); }
+  void hold_up(StreamHandle stream) override {
+    SimulatedGpu::keep_busy(stream, reached_at_);
+    state_of(stream).held_until = std::max(state_of(stream).held_until, reached_at_);
+  }
 
  private:
   const Tick& now_;
@@ -35,13 +40,20 @@ class SimulatedEvent final : public detail::DeviceEvent {
 // stream has reached the free. The driver splits and merges blocks, so only totals are kept.
 class SimulatedHeap final : public detail::DeviceHeap {
  public:
-  explicit SimulatedHeap(const Tick& now) : now_(now) {}
+  SimulatedHeap(const Tick& now, std::size_t number, std::size_t most_bytes)
+      : now_(now), base_(number * detail::kLargestSize), most_bytes_(most_bytes) {}
 
   void* allocate(std::size_t bytes, StreamHandle stream) override {
-    retire_finished_frees();
-    taken_ += bytes - reuse_pending(state_of(stream).id, bytes);
-    reserved_.now =
-        std::max(reserved_.now, detail::round_up(taken_, SimulatedGpu::kReservationStep));
+    const std::uint64_t id = state_of(stream).id;
+    retire_frees(now_);
+    const auto fits = [&] { return taken_ + bytes <= most_bytes_ + pending_on(id); };
+    // At the limit it also gets the frees that it has been made to wait for.
+    if (taken_ + bytes > most_bytes_ && !fits()) {
+      retire_frees(state_of(stream).held_until);
+      if (!fits()) return nullptr;
+    }
+    taken_ += bytes - reuse_pending(id, bytes);
+    reserved_.now = std::max(reserved_.now, detail::round_up(taken_, detail::kReservationStep));
     reserved_.peak = std::max(reserved_.peak, reserved_.now);
 
     if (unused_slots_.empty()) {
@@ -52,30 +64,36 @@ class SimulatedHeap final : public detail::DeviceHeap {
     unused_slots_.pop_back();
     sizes_[slot] = bytes;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced
-    return reinterpret_cast<void*>((slot + 1) * detail::kAlignment);
+    return reinterpret_cast<void*>(base_ + slot * detail::kAlignment);
   }
 
   void free(void* block, StreamHandle stream) override {
-    const std::size_t slot = reinterpret_cast<std::uintptr_t>(block) / detail::kAlignment - 1;
+    const std::size_t slot = (reinterpret_cast<std::uintptr_t>(block) - base_) / detail::kAlignment;
     unused_slots_.push_back(slot);
-    const auto [id, busy_until] = state_of(stream);
+    const auto [id, busy_until, held_until] = state_of(stream);
     pending_[{id, busy_until}] += sizes_[slot];
     due_.emplace(busy_until, id);
   }
 
   void trim() override {
-    retire_finished_frees();
-    reserved_.now = detail::round_up(taken_, SimulatedGpu::kReservationStep);
+    retire_frees(now_);
+    reserved_.now = detail::round_up(taken_, detail::kReservationStep);
   }
 
   [[nodiscard]] std::optional<detail::Reserved> reserved() const override { return reserved_; }
 
  private:
-  void retire_finished_frees() {
-    for (; !due_.empty() && due_.begin()->first <= now_; due_.erase(due_.begin())) {
+  void retire_frees(Tick due_by) {
+    for (; !due_.empty() && due_.begin()->first <= due_by; due_.erase(due_.begin())) {
       const auto frees = pending_.extract({due_.begin()->second, due_.begin()->first});
       if (!frees.empty()) taken_ -= frees.mapped();
     }
+  }
+
+  [[nodiscard]] std::size_t pending_on(std::uint64_t stream) const {
+    return std::accumulate(pending_.lower_bound({stream, 0}), pending_.lower_bound({stream + 1, 0}),
+                           std::size_t{0},
+                           [](std::size_t sum, const auto& frees) { return sum + frees.second; });
   }
 
   // Returns how many of the wanted bytes the stream's own pending frees gave.
@@ -92,6 +110,8 @@ class SimulatedHeap final : public detail::DeviceHeap {
   }
 
   const Tick& now_;
+  std::uintptr_t base_;  // of its addresses
+  std::size_t most_bytes_;
   std::vector<std::size_t> sizes_;  // by slot, which an address names
   std::vector<std::size_t> unused_slots_;
   std::map<std::pair<std::uint64_t, Tick>, std::size_t> pending_;  // bytes, by stream and tick
@@ -120,7 +140,7 @@ std::unique_ptr<detail::DeviceEvent> SimulatedGpu::create_event() {
 
 std::unique_ptr<detail::DeviceHeap> SimulatedGpu::create_heap(detail::HeapOptions options) {
   if (options.synchronous) return CountingDevice::create_heap(options);
-  return std::make_unique<SimulatedHeap>(now_);
+  return std::make_unique<SimulatedHeap>(now_, ++heaps_, options.most_bytes);
 }
 
 }  // namespace cistern::tuning

@@ -10,9 +10,6 @@ class SimulatedGpu final : public detail::CountingDevice {
  public:
   using Tick = std::uint64_t;
 
-  // A CUDA pool takes memory from the card in multiples of this.
-  static constexpr std::size_t kReservationStep = 32 * detail::kMiB;
-
   void advance_to(Tick now) { now_ = now; }
   static void keep_busy(detail::StreamHandle stream, Tick until);
 
@@ -26,6 +23,7 @@ class SimulatedGpu final : public detail::CountingDevice {
  private:
   Tick now_ = 0;
   std::uint64_t streams_ = 0;
+  std::size_t heaps_ = 0;
 };
 
 }  // namespace cistern::tuning
