@@ -1,9 +1,8 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <functional>
-#include <mutex>
+#include <future>
 #include <thread>
 
 #include "backend/support/process.hpp"
@@ -22,21 +21,14 @@ class Keeper {
   Keeper(const Keeper&) = delete;
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper() {
-    {
-      const std::scoped_lock lock(mutex_);
-      stopped_ = true;
-    }
-    woken_.notify_one();
+    stop_.set_value();
     if (thread_.joinable()) thread_.join();
   }
 
  private:
   void run() {
     profile_name_this_thread("cistern keeper");
-    while (true) {
-      std::unique_lock lock(mutex_);
-      if (woken_.wait_for(lock, interval_, [&] { return stopped_; })) return;
-      lock.unlock();
+    while (stopped_.wait_for(interval_) == std::future_status::timeout) {
       const ExitDelay delay;
       if (delay.too_late()) return;
       quietly(chore_);
@@ -45,9 +37,8 @@ class Keeper {
 
   std::chrono::milliseconds interval_;
   std::function<void()> chore_;
-  std::mutex mutex_;
-  std::condition_variable woken_;
-  bool stopped_ = false;
+  std::promise<void> stop_;
+  std::future<void> stopped_ = stop_.get_future();
   std::thread thread_;
 };
 

@@ -7,26 +7,14 @@
 namespace cistern::detail {
 namespace {
 
-class CallTimer {
- public:
-  CallTimer(bool wanted, StreamCache& cache) : cache_(wanted ? &cache : nullptr) {
-    if (wanted) start_ = Clock::now();
-  }
-  CallTimer(const CallTimer&) = delete;
-  CallTimer& operator=(const CallTimer&) = delete;
-  ~CallTimer() {
-    if (cache_ == nullptr) return;
-    cache_->nanoseconds += std::chrono::nanoseconds(Clock::now() - start_).count();
-  }
+// Streams begin to keep no more blocks once the pool holds this much beyond its peak.
+constexpr std::size_t kMostKept = std::size_t{512} << 20;
 
- private:
+auto time_call(bool wanted, StreamCache& cache) {
   using Clock = std::chrono::steady_clock;
-  StreamCache* cache_;
-  Clock::time_point start_;
-};
-
-Usage usage_of(const Block& block) {
-  return {block.requested.load(std::memory_order_relaxed), block.bytes};
+  return Finally{[wanted, &cache, start = wanted ? Clock::now() : Clock::time_point()] {
+    if (wanted) cache.nanoseconds += std::chrono::nanoseconds(Clock::now() - start).count();
+  }};
 }
 
 void hand_out(Block& block, const Need& need, Holder holder) {
@@ -37,8 +25,18 @@ void hand_out(Block& block, const Need& need, Holder holder) {
 }  // namespace
 
 // The cache is not locked.
-void PoolCore::charge(const Block& block, StreamCache& cache) {
-  sizing_.make_room_for(meter_.charge(cache, usage_of(block)).rounded);
+Usage PoolCore::charge(const Block& block, StreamCache& cache) {
+  const Usage peak = meter_.charge(cache, block.usage());
+  sizing_.make_room_for(peak.rounded);
+  return peak;
+}
+
+// A policy with start-up blocks has said how many it wants, and the tuner counts on their sharing.
+void PoolCore::count_fetch(const Block& block, StreamCache& cache, Usage peak) {
+  if (!block.cacheable || block.bytes > kLargestSmall || !rules_.warm_up.empty()) return;
+  if (supply_.held() > peak.rounded + kMostKept) return;
+  const std::scoped_lock lock(cache.mutex);
+  quietly([&] { cache.idle.count_fetch(block.bytes); });
 }
 
 Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
@@ -49,31 +47,11 @@ Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
   Block& block = *IdleBins::remove(*bin, bin->newest);
   block.count_hit();
   hand_out(block, need, holder);
-  if (!UsageMeter::spend_credit(cache, usage_of(block))) {
+  if (!UsageMeter::spend_credit(cache, block.usage())) {
     lock.unlock();
     charge(block, cache);
   }
   return &block;
-}
-
-Block& PoolCore::take_watched(const Need& need, const Place& place) {
-  if (!need.cached || !setup_.has_clock) return take_slowly(need, place);
-  const auto start = Strain::Clock::now();
-  std::unique_lock lock(place.cache.mutex);
-  const bool loss = place.cache.idle.has_had(need.preferred);
-  const bool strained = loss && place.cache.strain.wants_relief();
-  lock.unlock();
-  if (!loss) return take_slowly(need, place);
-
-  // Not if other blocks would have to make way.
-  const std::size_t bytes = need.preferred.least;
-  const bool relieved = strained &&
-                        supply_.held() + bytes <= std::min(rules_.budget_bytes, supply_.limit()) &&
-                        relief_.grant(bytes, meter_.peak().requested);
-  Block& block = relieved ? grow(need, place) : take_slowly(need, place);
-  lock.lock();
-  place.cache.strain.count_loss(start, Strain::Clock::now());
-  return block;
 }
 
 Block& PoolCore::take_slowly(const Need& need, const Place& place) {
@@ -90,13 +68,13 @@ Block& PoolCore::take_slowly(const Need& need, const Place& place) {
 }
 
 Block& PoolCore::allocate(std::size_t bytes, const Place& place, Holder holder) {
-  const CallTimer timer(setup_.measure_time, place.cache);
+  const auto timer = time_call(setup_.measure_time, place.cache);
   const Need need = sizing_.need(bytes);
   Block* block = need.cached && place.capture_id == 0 ? take_own(need, place, holder) : nullptr;
   if (block == nullptr) {
-    block = &(place.capture_id == 0 ? take_watched(need, place) : take_for_graph(need, place));
+    block = &(place.capture_id == 0 ? take_slowly(need, place) : take_for_graph(need, place));
     hand_out(*block, need, holder);
-    charge(*block, place.cache);
+    count_fetch(*block, place.cache, charge(*block, place.cache));
   }
   if (setup_.recorder) {
     block->trace_number = setup_.recorder->note_allocation(place.stream_id, bytes);
@@ -111,9 +89,7 @@ void PoolCore::arm(Block& block, const Place& place) {
     const Place& writer = place.capture_id == 0 ? place : caches_.spare();
     OverrunGuard::arm(block, {device_.get(), writer.stream});
     if (place.capture_id != 0) return spare_stream_.synchronize();
-    const std::scoped_lock lock(place.cache.mutex);
-    place.order_behind(block);
-    place.publish_order();
+    place.put_behind(block);
   } catch (...) {
     block.guarded = false;
     quietly([&] { free(block, place); });
@@ -127,21 +103,29 @@ void PoolCore::shelve(Block& block, StreamCache& cache) {
   block.allocated_in.reset();
   block.freed_in.reset();
   block.holder.store(Holder::kCache, std::memory_order_relaxed);
-  block.freed_at = {misses_.load(std::memory_order_relaxed),
-                    milliseconds_.load(std::memory_order_relaxed)};
+  block.freed_at = milliseconds_.load(std::memory_order_relaxed);
   idle_bins_.list(cache.idle.add(block));
+}
+
+void PoolCore::shelve_behind(Block& block, const Place& place) {
+  std::unique_lock lock(place.cache.mutex);
+  place.order_behind(block);
+  shelve(block, place.cache);
+  lock.unlock();
+  place.publish_order();
 }
 
 void PoolCore::release(Block& block, const Place& place) {
   if (place.capture_id != 0) return release_in_graph(block, place);
   std::unique_lock lock(place.cache.mutex);
-  meter_.credit(place.cache, usage_of(block));
+  meter_.credit(place.cache, block.usage());
   if (!block.cacheable && !block.unscrubbed && !block.pinned()) {
     lock.unlock();
-    return supply_.give_back(block, place.stream);
+    return supply_.give_back(block, place);
   }
   place.order_behind(block);
   shelve(block, place.cache);
+  lock.unlock();
   place.publish_order();
 }
 
@@ -153,7 +137,7 @@ void PoolCore::scrub(Block& block, StreamHandle handle) {
 }
 
 void PoolCore::free(Block& block, const Place& place) {
-  const CallTimer timer(setup_.measure_time, place.cache);
+  const auto timer = time_call(setup_.measure_time, place.cache);
   if (setup_.recorder) {
     setup_.recorder->note(TraceEvent::kFree, place.stream_id, block.trace_number);
   }
@@ -172,12 +156,12 @@ void PoolCore::free(Block& block, const Place& place) {
 // not cover the work of the block's previous owner, which that stream may still be running.
 void PoolCore::free_idle(Block& block) {
   StreamCache& home = *block.home;
-  const CallTimer timer(setup_.measure_time, home);
+  const auto timer = time_call(setup_.measure_time, home);
   if (setup_.recorder) setup_.recorder->note(TraceEvent::kFreeIdle, 0, block.trace_number);
   block.unscrubbed = rules_.check || rules_.wipe;
   {
     const std::scoped_lock lock(home.mutex);
-    meter_.credit(home, usage_of(block));
+    meter_.credit(home, block.usage());
     shelve(block, home);
   }
   settle();
@@ -186,11 +170,10 @@ void PoolCore::free_idle(Block& block) {
 void PoolCore::synchronize(const Place& place) {
   std::unique_lock lock(place.cache.mutex);
   const std::uint64_t frees = place.cache.frees.frees();
+  place.cache.idle.end_round();
   lock.unlock();
   device_->synchronize(place.stream);
-  lock.lock();
   place.cache.frees.note_finished(frees);
-  lock.unlock();
   trace(TraceEvent::kSync, place.stream_id);
 }
 

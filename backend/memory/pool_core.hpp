@@ -20,7 +20,7 @@ namespace cistern::detail {
 struct PoolSetup : PoolOptions {
   std::unique_ptr<TraceRecorder> recorder;
   std::string statistics_file;
-  bool has_clock = true;   // a simulation has none, so nothing in it is idle or strained for long
+  bool has_clock = true;   // a simulation has none, so nothing in it is idle for long
   bool has_memory = true;  // nor this, so +check makes room for its guards but cannot read them
 
   // With CISTERN_TRACE and CISTERN_STATS.
@@ -67,20 +67,24 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
  private:
   // pool_core.cpp
   Block* take_own(const Need& need, const Place& place, Holder holder);
-  Block& take_watched(const Need& need, const Place& place);
   Block& take_slowly(const Need& need, const Place& place);
-  void charge(const Block& block, StreamCache& cache);
+  Usage charge(const Block& block, StreamCache& cache);
+  void count_fetch(const Block& block, StreamCache& cache, Usage peak);
   void release(Block& block, const Place& place);
   void arm(Block& block, const Place& place);
   void scrub(Block& block, StreamHandle handle);
   void shelve(Block& block, StreamCache& cache);
+  void shelve_behind(Block& block, const Place& place);
 
   // pool_growth.cpp
   Block& grow(const Need& need, const Place& place);
   void stay_lean(std::size_t bytes, const Need& need, const Place& place);
   Block* grow_within(std::size_t limit, std::size_t bytes, const Need& need, const Place& place);
-  Block* grow_on_full_device(std::size_t bytes, const Need& need, const Place& place);
-  Block* take_new(std::size_t bytes, const Need& need, const Place& place);
+  Block* grow_in_full_heap(std::size_t bytes, const Need& need, const Place& place);
+  Block* take_behind_others(std::size_t bytes, const Need& need, const Place& place);
+  Block* borrow(const Need& need, const Place& place);
+  Block* take_new(std::size_t bytes, const Need& need, const Place& place,
+                  BlockSupply::Reason reason = BlockSupply::Reason::kMiss);
   [[noreturn]] void refuse(const Need& need, std::size_t bytes);
 
   // pool_graphs.cpp
@@ -91,20 +95,19 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   // pool_parking.cpp
   void park(Block& block, StreamCache& cache);
   // Unparks the blocks that can be, if there may be any. Waits for none of the callers' work.
-  void settle() {
-    if (may_unpark_.newest() != nullptr) unpark();
-  }
-  void unpark();
+  void settle();
   void unpark(StreamCache& cache);
   void unpark_after_graph();
-  Block* take_parked(StreamCache& cache);
-  // Like `Reclaimer::flush`, and then also with the parked blocks that no graph pins.
-  bool flush(const Place& place, std::size_t limit = 0);
+  Block* take_parked(StreamCache& cache, std::uint64_t& first_unfinished);
+  // Gives back idle blocks, and then parked ones that no graph pins, until at most `limit` bytes
+  // are held. `place` waits for their work. False if there were none.
+  bool flush(const Place& place, std::size_t limit);
 
   // pool_upkeep.cpp
   void warm_up();
   void start_keepers();
   void give_back_idle();
+  void trim_heap();
   void give_back_everything();
   void write_last_records();
 
@@ -118,23 +121,26 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   CacheSet caches_{*device_, spare_stream_.handle};
   UsageMeter meter_{setup_.has_clock};
   BinDirectory idle_bins_;
-  Reclaimer reclaimer_{idle_bins_, supply_};
-  Relief relief_;
+  Reclaimer reclaimer_{caches_.spare(), idle_bins_, supply_};
   OverrunGuard guard_;
   std::optional<StatisticsLog> log_;
 
   std::mutex graphs_mutex_;
   std::map<std::uint64_t, std::shared_ptr<Graph>> graphs_;  // by capture
 
-  // The clocks of `Age`. Every free reads them, and they rarely change.
-  alignas(64) std::atomic<std::uint64_t> misses_ = 0;
-  std::atomic<std::int64_t> milliseconds_ = 0;
+  // The idle sweep's clock. Every free reads it, and it rarely changes.
+  alignas(64) std::atomic<std::int64_t> milliseconds_ = 0;
 
   // The caches with a parked block that no graph pins.
   Inbox<StreamCache, &StreamCache::with_parked> may_unpark_;
 
-  std::atomic<std::uint64_t> tight_misses_ = 0;  // at the limit of a lean pool
-  std::atomic<std::uint64_t> window_start_ = 0;  // the allocations before their latest window
+  // Of a lean pool.
+  std::atomic<std::size_t> small_needed_ = 0;
+  std::array<std::atomic<std::size_t>, 2> heap_records_{};  // small and large
+  // The idle sweep's own.
+  int sweeps_ = 0;
+  std::size_t peak_since_trim_ = 0;
+
   std::atomic<std::size_t> warm_up_bytes_ = 0;
   std::atomic<bool> closing_ = false;
   std::shared_future<void> warm_;

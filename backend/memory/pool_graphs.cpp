@@ -45,8 +45,7 @@ Block& PoolCore::take_for_graph(const Need& need, const Place& place) {
   try {
     if (block.free_number != 0) synchronize(spare);
   } catch (...) {
-    const std::scoped_lock lock(spare.cache.mutex);
-    shelve(block, spare.cache);
+    shelve_behind(block, spare);
     throw;
   }
   block.free_number = 0;
@@ -64,7 +63,7 @@ void PoolCore::release_in_graph(Block& block, const Place& place) {
     graph = std::make_shared<Graph>();  // nobody will say when it is gone, so it never is
   }
   const std::scoped_lock lock(place.cache.mutex);
-  meter_.credit(place.cache, {block.requested, block.bytes});
+  meter_.credit(place.cache, block.usage());
   // A block from before the capture may also be in use by work that was submitted before it.
   if (!block.allocated_in || block.allocated_in != graph) place.order_behind(block);
   block.home = &place.cache;

@@ -12,93 +12,115 @@ namespace {
 // Other threads may take the room that one has just made, or be about to give some back.
 constexpr int kAttempts = 64;
 
-// A lean pool widens its limit by a step for each window of misses at the limit that come too
-// often.
-constexpr std::uint64_t kTightWindow = 64;
-constexpr std::uint64_t kRequestsForEachMiss = 5;
-constexpr std::size_t kSlackStep = 24 * kMiB;
-constexpr std::size_t kMostSlack = 2 * kSlackStep;
-
-std::size_t room_under(std::size_t limit, std::size_t bytes) {
-  return limit - std::min(limit, bytes);
-}
+std::size_t excess(std::size_t bytes, std::size_t over) { return bytes - std::min(bytes, over); }
 
 }  // namespace
 
-Block* PoolCore::take_new(std::size_t bytes, const Need& need, const Place& place) {
-  Block* const block = supply_.take(bytes, place.stream, true);
+Block* PoolCore::take_new(std::size_t bytes, const Need& need, const Place& place,
+                          BlockSupply::Reason reason) {
+  Block* const block = supply_.take(bytes, place.stream, reason);
   if (block == nullptr) return nullptr;
-  ++misses_;
   // No class would ever ask for an unrounded block.
   block->cacheable = need.cached && bytes >= need.preferred.least;
+  return block;
+}
+
+Block* PoolCore::borrow(const Need& need, const Place& place) {
+  Block* const block = need.cached ? reclaimer_.take_waiting(place, need.acceptable) : nullptr;
+  if (block == nullptr) return nullptr;
+  block->count_hit();
+  supply_.table().count_wait(block->bytes);
   return block;
 }
 
 // Null if the block cannot be had without holding more than `limit`.
 Block* PoolCore::grow_within(std::size_t limit, std::size_t bytes, const Need& need,
                              const Place& place) {
-  const std::size_t room = room_under(limit, bytes);
+  const std::size_t room = excess(limit, bytes);
   for (int attempt = 0; attempt < kAttempts && bytes <= limit; ++attempt) {
+    if (!reclaimer_.shed(place, excess(supply_.held(), room))) reclaimer_.drain(place, room, {});
     // A capture grows on the spare stream, which must never wait.
-    if (!reclaimer_.shed(place, room, misses_, Reclaimer::Search::kThorough) &&
-        &place != &caches_.spare()) {
-      Block* const borrowed =
-          need.cached ? reclaimer_.take_waiting(place, need.acceptable) : nullptr;
-      if (borrowed != nullptr) {
-        borrowed->count_hit();
-        supply_.table().count_wait(borrowed->bytes);
-        return borrowed;
-      }
+    if (supply_.held() > room && &place != &caches_.spare()) {
+      if (Block* const block = borrow(need, place)) return block;
       if (meter_.live().rounded > room) return nullptr;
       if (flush(place, room)) supply_.table().count_wait(bytes);
     }
     if (supply_.held() <= room) {
-      if (Block* const block = take_new(bytes, need, place)) return block;
-      if (supply_.held() <= room) return grow_on_full_device(bytes, need, place);
+      Block* block = take_new(bytes, need, place);
+      if (block == nullptr && supply_.held() <= room) block = grow_in_full_heap(bytes, need, place);
+      if (block == nullptr && supply_.held() <= room) {
+        block = take_new(bytes, need, place, BlockSupply::Reason::kLastResort);
+      }
+      if (block != nullptr || supply_.held() <= room) return block;
     }
     std::this_thread::yield();
   }
   return nullptr;
 }
 
-Block* PoolCore::grow_on_full_device(std::size_t bytes, const Need& need, const Place& place) {
-  const auto retry = [&] {
-    if (Block* const block = take_new(bytes, need, place)) return block;
-    // The driver can rearrange only the memory whose frees have finished.
-    spare_stream_.synchronize();
-    supply_.heap().trim();
-    return take_new(bytes, need, place);
-  };
-  reclaimer_.shed_older(place);
-  if (Block* const block = retry()) return block;
-  if (&place == &caches_.spare()) return nullptr;
+// The card is full, or the heap has reserved all that the cap allows.
+Block* PoolCore::grow_in_full_heap(std::size_t bytes, const Need& need, const Place& place) {
+  // On the spare stream, finished blocks become free for everyone.
+  reclaimer_.drain(caches_.spare(), 0, {});
+  reclaimer_.drain(place, 0, {});
+  trim_heap();
+  Block* block = take_new(bytes, need, place);
+  if (block != nullptr || &place == &caches_.spare()) return block;
+  if (Block* const borrowed = borrow(need, place)) return borrowed;
 
-  Block* block = need.cached ? reclaimer_.take_waiting(place, need.acceptable) : nullptr;
-  if (block != nullptr) {
-    block->count_hit();
-  } else {
-    flush(place);
-    block = take_new(bytes, need, place);
-  }
+  block = take_behind_others(bytes, need, place);
   if (block == nullptr) {
+    // The driver can rearrange only the memory whose frees have finished.
     device_->synchronize(place.stream);
-    block = retry();
+    trim_heap();
+    block = take_behind_others(bytes, need, place);
   }
   if (block != nullptr) supply_.table().count_wait(block->bytes);
   return block;
 }
 
-// A tenth of a small peak is too little slack for many sizes, and saves next to nothing.
-void PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
-  const std::size_t limit = Sizing::lean_limit(meter_.peak_requested_with(need.requested));
-  const std::size_t room = room_under(limit + relief_.bytes(), bytes);
-  if (supply_.held() <= room) return;
-  if (++tight_misses_ % kTightWindow == 0 && relief_.bytes() < kMostSlack) {
-    const std::uint64_t allocations = meter_.allocations();
-    const std::uint64_t requests = allocations - window_start_.exchange(allocations);
-    if (requests < kTightWindow * kRequestsForEachMiss && relief_.grant(kSlackStep, 0)) return;
+// The driver reuses a pending free for a stream that waits for it. So `place` waits for one stream
+// after another.
+Block* PoolCore::take_behind_others(std::size_t bytes, const Need& need, const Place& place) {
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    flush(place, 0);
+    const std::uint64_t returns = supply_.returns_ended();
+    Block* block = take_new(bytes, need, place);
+    caches_.for_each([&](StreamCache& cache) {
+      const std::uint64_t number = cache.last_return;
+      if (block != nullptr || &cache == &place.cache || cache.frees.known_finished(number)) return;
+      if (cache.frees.hold_up(place.stream, number)) block = take_new(bytes, need, place);
+    });
+    if (block != nullptr || supply_.returns_begun() == returns) return block;
+    std::this_thread::yield();
   }
-  reclaimer_.shed(place, room, misses_, Reclaimer::Search::kQuick);
+  return nullptr;
+}
+
+// A limit is the peak requested with some slack, or the most that has had to be held, since work
+// that is still queued needs blocks too. A small request counts only the small blocks.
+void PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
+  const bool large = !need.cached;
+  const Usage peak = meter_.peak(Usage::of(need.requested, bytes));
+  const std::size_t slack = Sizing::lean_slack(peak.requested);
+  if (large) {
+    const std::size_t limit = std::max(peak.requested + slack, supply_.peak_held());
+    // Its heap could not use a small block that is still pending.
+    reclaimer_.shed(caches_.spare(), excess(supply_.held() + bytes, limit));
+  } else {
+    const std::size_t limit = std::max(peak.small + slack, small_needed_.load());
+    const bool within = reclaimer_.shed(place, excess(supply_.held(false) + bytes, limit));
+    if (!within) raise_to(small_needed_, supply_.held(false) + bytes);
+  }
+
+  // Each heap's growth comes out of what the other has spare. Only at a clear record, because
+  // memory that goes back and forth costs milliseconds each time.
+  const std::size_t level = supply_.held(large) + bytes;
+  std::atomic<std::size_t>& record = heap_records_.at(large ? 1 : 0);
+  if (!supply_.split() || level <= record + std::max(slack, kReservationStep)) return;
+  record = level;
+  if (large) spare_stream_.synchronize();  // the driver trims only frees that the host has seen end
+  supply_.trim(!large);
 }
 
 Block& PoolCore::grow(const Need& need, const Place& place) {
@@ -118,12 +140,10 @@ Block& PoolCore::grow(const Need& need, const Place& place) {
   if (block == nullptr) refuse(need, bytes);
 
   // The driver's allocation, or the wait, is itself part of this stream's work.
-  const std::scoped_lock lock(place.cache.mutex);
-  place.order_behind(*block);
   try {
-    place.publish_order();
+    place.put_behind(*block);
   } catch (...) {
-    shelve(*block, place.cache);
+    quietly([&] { shelve_behind(*block, place); });
     throw;
   }
   return *block;
@@ -133,11 +153,13 @@ void PoolCore::refuse(const Need& need, std::size_t bytes) {
   // The work may fit when it is tried again with no block lent.
   if (need.unrounded <= supply_.limit()) sizing_.make_room_for(supply_.limit());
   const bool capped = rules_.cap_bytes < device_->info().memory_bytes;
-  throw OutOfMemory(
-      concat("cannot allocate ", format_size(need.requested), " (bucket ", format_size(bytes),
-             ") on ", device_->info().name, ": the pool holds ", format_size(supply_.held()),
-             ", of which ", format_size(meter_.live().rounded), " is in use, and ",
-             capped ? "its cap is " : "the device has ", format_size(supply_.limit())));
+  const auto reserved = supply_.reserved();
+  throw OutOfMemory(concat(
+      "cannot allocate ", format_size(need.requested), " (bucket ", format_size(bytes), ") on ",
+      device_->info().name, ": the pool holds ", format_size(supply_.held()), ", of which ",
+      format_size(meter_.live().rounded), " is in use, and ",
+      capped ? "its cap is " : "the device has ", format_size(supply_.limit()),
+      reserved ? concat("; the driver has reserved ", format_size(reserved->now), " for it") : ""));
 }
 
 }  // namespace cistern::detail

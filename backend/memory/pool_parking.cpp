@@ -13,14 +13,16 @@ void PoolCore::park(Block& block, StreamCache& cache) {
   if (!pinned) may_unpark_.post(cache);
 }
 
-// Shelves the blocks that need nothing more, and returns one that does and whose work is done.
-Block* PoolCore::take_parked(StreamCache& cache) {
+// Shelves the blocks that need nothing more, and returns one that does and whose work is known to
+// be done. The cache is locked.
+Block* PoolCore::take_parked(StreamCache& cache, std::uint64_t& first_unfinished) {
   auto& parked = cache.parked;
   for (std::size_t i = parked.size(); i-- > 0;) {
     Block& block = *parked[i];
     if (block.pinned()) continue;
     block.holder.store(Holder::kCache, std::memory_order_relaxed);
-    if (block.unsettled() && !cache.frees.has_finished(block.free_number)) {
+    if (block.unsettled() && !cache.frees.known_finished(block.free_number)) {
+      first_unfinished = std::min(first_unfinished, block.free_number);
       may_unpark_.post(cache);
       continue;
     }
@@ -33,32 +35,29 @@ Block* PoolCore::take_parked(StreamCache& cache) {
 }
 
 void PoolCore::unpark(StreamCache& cache) {
+  constexpr std::uint64_t kNone = UINT64_MAX;
   const Place& spare = caches_.spare();
-  const auto shelve_on_spare = [&](Block& block) {
-    const std::scoped_lock lock(spare.cache.mutex);
-    spare.order_behind(block);
-    shelve(block, spare.cache);
-  };
   while (true) {
-    Block* block = nullptr;
+    std::uint64_t unfinished = kNone;
+    std::unique_lock lock(cache.mutex);
+    Block* const block = take_parked(cache, unfinished);
+    lock.unlock();
+    if (block == nullptr && (unfinished == kNone || !cache.frees.has_finished(unfinished))) return;
+    if (block == nullptr) continue;
     try {
-      std::unique_lock lock(cache.mutex);
-      block = take_parked(cache);
-      lock.unlock();
-      if (block == nullptr) return;
       if (block->unscrubbed) {
         scrub(*block, spare.stream);
         spare_stream_.synchronize();
       }
     } catch (...) {
-      if (block != nullptr) shelve_on_spare(*block);
+      shelve_behind(*block, spare);
       throw;
     }
-    block->cacheable ? shelve_on_spare(*block) : supply_.give_back(*block, spare.stream);
+    block->cacheable ? shelve_behind(*block, spare) : supply_.give_back(*block, spare);
   }
 }
 
-void PoolCore::unpark() {
+void PoolCore::settle() {
   std::exception_ptr failure;
   for (StreamCache* next = may_unpark_.take_all(); next != nullptr;) {
     StreamCache& cache = *next;
@@ -77,39 +76,40 @@ void PoolCore::unpark() {
 }
 
 bool PoolCore::flush(const Place& place, std::size_t limit) {
-  bool any = reclaimer_.flush(place, limit);
-  for (; supply_.held() > limit; any = true) {
-    Block* block = nullptr;
-    caches_.scan([&](StreamCache& cache) {
-      for (Block*& parked : cache.parked) {
-        if (parked->pinned() || !cache.frees.hold_up(place.stream, parked->free_number)) continue;
-        block = std::exchange(parked, cache.parked.back());
-        cache.parked.pop_back();
-        return true;
+  bool any = reclaimer_.drain(place, limit, {.waits = true});
+  caches_.for_each([&](StreamCache& cache) {
+    for (std::uint64_t cleared = 0; supply_.held() > limit;) {
+      std::unique_lock lock(cache.mutex);
+      const auto found = std::ranges::find(cache.parked, false, &Block::pinned);
+      if (found == cache.parked.end()) return;
+      if ((*found)->free_number > cleared) {
+        cleared = (*found)->free_number;
+        lock.unlock();
+        if (cache.frees.hold_up(place.stream, cleared)) continue;
+        return;
       }
-      return false;
-    });
-    if (block == nullptr) break;
-    try {
-      if (block->unscrubbed) scrub(*block, place.stream);
-    } catch (...) {
-      const std::scoped_lock lock(place.cache.mutex);
-      place.order_behind(*block);
-      shelve(*block, place.cache);
-      quietly([&] { place.publish_order(); });
-      throw;
+      any = true;
+      Block& block = *std::exchange(*found, cache.parked.back());
+      cache.parked.pop_back();
+      lock.unlock();
+      try {
+        if (block.unscrubbed) scrub(block, place.stream);
+      } catch (...) {
+        quietly([&] { shelve_behind(block, place); });
+        throw;
+      }
+      supply_.give_back(block, place);
     }
-    supply_.give_back(*block, place.stream);
-  }
+  });
   return any;
 }
 
 void PoolCore::unpark_after_graph() {
-  caches_.scan([&](StreamCache& cache) {
+  caches_.for_each([&](StreamCache& cache) {
+    const std::scoped_lock lock(cache.mutex);
     if (!cache.parked.empty()) may_unpark_.post(cache);
-    return false;
   });
-  unpark();
+  settle();
 }
 
 }  // namespace cistern::detail

@@ -52,10 +52,7 @@ class PoolStream {
 
   // From now on the stream may be captured at any time.
   [[nodiscard]] StreamHandle expose() const {
-    if (cache_ != nullptr && !cache_->frees.may_capture) {
-      const std::scoped_lock lock(cache_->mutex);
-      cache_->frees.may_capture = true;
-    }
+    if (cache_ != nullptr && !cache_->frees.may_capture()) cache_->frees.expose();
     return handle_;
   }
 
@@ -69,7 +66,7 @@ class PoolStream {
 
  private:
   [[nodiscard]] std::uint64_t capture_id() const {
-    const bool may = cache_ == nullptr || cache_->frees.may_capture.load(std::memory_order_relaxed);
+    const bool may = cache_ == nullptr || cache_->frees.may_capture();
     return may ? pool_->device().capture_id(handle_) : 0;
   }
 

@@ -117,8 +117,10 @@ void PoolCore::warm_up() {
   const Place& spare = caches_.spare();
 
   // A CUDA pool's first allocation takes milliseconds whatever its size. Pay for it here.
-  if (void* const first = supply_.heap().allocate(kAlignment, spare.stream)) {
-    supply_.heap().free(first, spare.stream);
+  // The second costs a step that may never be needed, so it is left to a background warm-up.
+  for (const bool second : {false, supply_.split() && setup_.warm_up_in_background}) {
+    DeviceHeap& heap = supply_.heap(second);
+    if (void* const first = heap.allocate(kAlignment, spare.stream)) heap.free(first, spare.stream);
   }
   spare_stream_.synchronize();
   if (wanted == 0) return;
@@ -129,44 +131,56 @@ void PoolCore::warm_up() {
     const auto scaled =
         static_cast<std::size_t>(static_cast<double>(count) * std::min(1.0, room / wanted));
     for (std::size_t i = 0; i < scaled && !closing_; ++i) {
-      Block* const block = supply_.take(bytes, spare.stream, false);
+      Block* const block = supply_.take(bytes, spare.stream, BlockSupply::Reason::kWarmUp);
       if (block == nullptr) break;
       warm_up_bytes_ += bytes;
-      const std::scoped_lock lock(spare.cache.mutex);
-      spare.order_behind(*block);
-      shelve(*block, spare.cache);
+      shelve_behind(*block, spare);
     }
   }
-  if (!rules_.cached) reclaimer_.shed_older(spare);
+  if (!rules_.cached) reclaimer_.drain(spare, 0, {});
   synchronize(spare);
 }
 
 void PoolCore::give_back_idle() {
   settle();
-  if (!reclaimer_.shed_older(caches_.spare(), milliseconds_ - rules_.idle_limit->count())) return;
-  relief_.reset();
+  caches_.for_each([](StreamCache& cache) {
+    const std::scoped_lock lock(cache.mutex);
+    cache.idle.end_round();
+  });
+  const std::int64_t long_ago = milliseconds_ - rules_.idle_limit->count();
+  if (reclaimer_.drain(caches_.spare(), 0, {.freed_before = long_ago})) trim_heap();
+  // The memory of large blocks lies idle in the driver instead, which shows as a lower peak.
+  if (!rules_.lean || ++sweeps_ % kSweepsPerIdleLimit != 0) return;
+  const std::size_t peak = supply_.take_large_peak();
+  const bool ebbed = peak + Sizing::lean_slack(peak) < peak_since_trim_;
+  if (ebbed) trim_heap();
+  peak_since_trim_ = ebbed ? peak : std::max(peak, peak_since_trim_);
+}
+
+void PoolCore::trim_heap() {
   spare_stream_.synchronize();
-  supply_.heap().trim();
+  for (const bool second : {false, true}) {
+    supply_.trim(second);
+    heap_records_.at(second ? 1 : 0) = supply_.held(second);
+  }
 }
 
 void PoolCore::trim() {
-  relief_.reset();
   settle();
-  reclaimer_.shed_older(caches_.spare());
+  reclaimer_.drain(caches_.spare(), 0, {});
   // That may have recorded the first event after a block's free, even on a stream with no work.
   if (supply_.held() > meter_.live().rounded) {
     std::this_thread::sleep_for(kEventLatency);
     settle();
-    reclaimer_.shed_older(caches_.spare());
+    reclaimer_.drain(caches_.spare(), 0, {});
   }
-  spare_stream_.synchronize();
-  supply_.heap().trim();
+  trim_heap();
 }
 
 void PoolCore::give_back_everything() {
   // What is finished goes first, and is seen to be free, so that its memory returns at once.
   quietly([&] { trim(); });
-  quietly([&] { reclaimer_.flush(caches_.spare()); });
+  quietly([&] { reclaimer_.drain(caches_.spare(), 0, {.waits = true}); });
   // Leaks, for the most part. Nothing says which streams use them.
   const std::vector<Block*> rest = supply_.table().blocks();
   if (rest.empty()) return;
@@ -175,7 +189,7 @@ void PoolCore::give_back_everything() {
   device_->allocate(kAlignment).reset();
   for (Block* const block : rest) {
     if (rules_.wipe) spare_stream_.fill(block->address, 0, block->bytes);
-    supply_.give_back(*block, spare_stream_.handle);
+    supply_.give_back(*block, caches_.spare());
   }
 }
 
@@ -187,7 +201,7 @@ PoolStatistics PoolCore::statistics() {
   all.peak_requested_bytes = std::max(peak.requested, all.requested_bytes);
   all.peak_rounded_bytes = std::max(peak.rounded, all.requested_bytes + all.padding_bytes);
   all.peak_held_bytes = supply_.peak_held();
-  if (const auto reserved = supply_.heap().reserved()) {
+  if (const auto reserved = supply_.reserved()) {
     all.reserved_bytes = reserved->now;
     all.peak_reserved_bytes = reserved->peak;
   }
@@ -198,9 +212,8 @@ PoolStatistics PoolCore::statistics() {
   if (setup_.recorder) all.trace_problem = setup_.recorder->problem();
   if (setup_.measure_time) {
     all.allocator_time.emplace(0);
-    caches_.scan([&](const StreamCache& cache) {
+    caches_.for_each([&](const StreamCache& cache) {
       *all.allocator_time += std::chrono::nanoseconds(cache.nanoseconds);
-      return false;
     });
   }
   return all;
@@ -212,7 +225,7 @@ std::size_t PoolCore::room_under_cap() {
 }
 
 std::size_t PoolCore::available_bytes() {
-  const auto reserved = supply_.heap().reserved();
+  const auto reserved = supply_.reserved();
   const std::size_t ours = std::max(supply_.held(), reserved ? reserved->now : 0);
   return std::min(supply_.limit(), device_->free_bytes() + ours) -
          std::min(meter_.live().rounded, std::min(supply_.limit(), ours));

@@ -1,10 +1,8 @@
 #include "backend/memory/sizing.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "backend/memory/debug/overrun_guard.hpp"
-#include "backend/support/bytes.hpp"
 
 namespace cistern::detail {
 
@@ -29,7 +27,8 @@ Need Sizing::need(std::size_t bytes) const {
   const auto most =
       static_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(bucket)) * stretch);
   const Fit stretched{bucket, static_cast<std::size_t>(most)};
-  if (rules_.lean) return {bytes, unrounded, stretched, stretched, true};
+  // The driver can split and join large blocks even while their work is pending.
+  if (rules_.lean) return {bytes, unrounded, stretched, stretched, bucket <= kLargestSmall};
   const auto& tiers = rules_.classes.ascending_tiers;
   const bool cached =
       rules_.cached && (rules_.cached_above_tiers || (!tiers.empty() && bucket <= tiers.back()));
@@ -38,7 +37,7 @@ Need Sizing::need(std::size_t bytes) const {
 
 std::size_t Sizing::new_block_bytes(const Need& need) {
   const std::size_t bytes = need.preferred.least;
-  if (!rules_.lean) return bytes;
+  if (!rules_.lean || !need.cached) return bytes;
   const std::size_t base = std::bit_floor(bytes - 1);
   const std::size_t step = base / kCellsPerOctave;
   const std::size_t within = (bytes - 1 - base) / step;
@@ -55,10 +54,6 @@ void Sizing::make_room_for(std::size_t peak) {
   double stretch = stretch_;
   while (allowed < stretch && !stretch_.compare_exchange_weak(stretch, allowed)) {
   }
-}
-
-std::size_t Sizing::lean_limit(std::size_t peak_requested) {
-  return peak_requested + std::max(peak_requested / 10, kMiB);
 }
 
 }  // namespace cistern::detail

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "backend/memory/cache/block.hpp"
 #include "backend/memory/policy/policy_rules.hpp"
+#include "backend/support/bytes.hpp"
 
 namespace cistern::detail {
 
@@ -31,8 +33,10 @@ class Sizing {
   // again.
   void make_room_for(std::size_t peak);
 
-  // What a lean pool may hold, once so many bytes have been requested at one time.
-  [[nodiscard]] static std::size_t lean_limit(std::size_t peak_requested);
+  // What a lean pool may hold beyond a peak. A tenth of a small one is too little for many sizes.
+  [[nodiscard]] static std::size_t lean_slack(std::size_t peak) {
+    return std::max(peak / 10, kMiB);
+  }
 
  private:
   static constexpr std::size_t kCellsPerOctave = 16;
@@ -43,7 +47,8 @@ class Sizing {
   // A lean pool's classes: the first size seen in each cell of a geometric grid, and if a larger
   // one comes, the cell's upper edge. A few fixed sizes get no padding, and drifting ones few
   // classes.
-  std::array<std::atomic<std::size_t>, 50 * kCellsPerOctave> first_seen_{};
+  std::array<std::atomic<std::size_t>, std::bit_width(kLargestSmall) * kCellsPerOctave>
+      first_seen_{};
 };
 
 }  // namespace cistern::detail

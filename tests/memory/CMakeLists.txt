@@ -6,6 +6,7 @@ target_compile_options(cistern_mock_gpu PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 set(pool_test_sources
   cap_test.cpp
+  load_test.cpp
   many_streams_test.cpp
   mock_gpu_test.cpp
   policy_test.cpp

@@ -6,6 +6,7 @@
 
 #include "backend/memory/device_stream.hpp"
 #include "backend/support/bytes.hpp"
+#include "tests/memory/scattered_blocks.hpp"
 #include "tests/memory/schedule.hpp"
 #include "tests/support/cuda.hpp"
 #include "tests/support/devices.hpp"
@@ -155,6 +156,100 @@ TEST_P(CudaStreams, AFullCardEmptiesTheCacheThenRefusesAndLeavesNoCudaError) {
               HasSubstr("the device has"));
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   EXPECT_NE(stream.allocate(kMiB).data(), nullptr);
+}
+
+TEST_P(CudaStreams, ACapBoundsWhatScatteredBlocksTakeFromTheCard) {
+  Pool pool = make("auto+cap=1G");
+  Stream stream = pool.create_stream();
+  std::vector<Buffer> small = every_16th_block(stream, 960 * kMiB);
+  std::vector<Buffer> large;
+  EXPECT_THAT(refusal<OutOfMemory>([&] {
+                while (true) large.push_back(stream.allocate(64 * kMiB));
+              }),
+              HasSubstr("its cap is 1"));
+  const PoolStatistics full = pool.statistics();
+  EXPECT_LE(full.reserved_bytes, 1056 * kMiB);
+  RecordProperty("reserved_mib", static_cast<int>(full.reserved_bytes.value_or(0) / kMiB));
+  RecordProperty("peak_mib", static_cast<int>(full.peak_reserved_bytes.value_or(0) / kMiB));
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+
+  small.clear();
+  large.clear();
+  EXPECT_NE(stream.allocate(1024 * kMiB).data(), nullptr);
+}
+
+TEST_P(CudaStreams, ABlockInTheMiddleOfACappedHeapLeavesRoomForALargeOne) {
+  Pool pool = make("auto+cap=256M");
+  Stream stream = pool.create_stream();
+  const Buffer middle = block_after_a_gap(stream);
+  for (int i = 0; i < 3; ++i) EXPECT_NE(stream.allocate(200 * kMiB).data(), nullptr);
+  EXPECT_LE(pool.statistics().reserved_bytes, 288 * kMiB);
+}
+
+// The driver must refuse at its limit, and then reuse a free that the stream has waited for.
+TEST_P(CudaStreams, AtTheCapAStreamQueuesForALargeBlockAndTheHostGoesOn) {
+  int version = 0;
+  must(cudaDriverGetVersion(&version));
+  if (std::min(version, CUDART_VERSION) < 12020) GTEST_SKIP() << "CUDA's pools have no limit";
+  for (const char* policy : {"auto+cap=256M", "driver+cap=256M"}) {
+    Pool pool = make(policy);
+    Stream stalled = pool.create_stream();
+    Stream other = pool.create_stream();
+    Buffer first = stalled.allocate(200 * kMiB);
+    Gate gate(stalled);
+    detail::device_stream(stalled).fill(first.data(), 1, first.size());
+    first = {};
+    const Buffer second = other.allocate(200 * kMiB);
+    detail::device_stream(other).fill(second.data(), 2, second.size());
+    gate.open();
+    stalled.synchronize();
+    char byte = 0;
+    detail::device_stream(other).copy_to_host(&byte, second.data(), 1);
+    other.synchronize();
+    EXPECT_EQ(byte, 2) << policy;
+    EXPECT_LE(pool.statistics().peak_reserved_bytes, 288 * kMiB) << policy;
+  }
+}
+
+TEST_P(CudaStreams, ARetiredPoolsLimitDoesNotPassToTheNext) {
+  static_cast<void>(make("auto+cap=1M"));
+  EXPECT_NE(make("driver").create_stream().allocate(256 * kMiB).data(), nullptr);
+}
+
+TEST_P(CudaStreams, AnEventTellsThatItWasRecordedInACaptureThatHasEnded) {
+  const auto gpu = detail::open_device(device());
+  const auto stream = callers_stream();
+  const auto event = gpu->create_event();
+  const auto graph = capture(stream.get(), [&] { event->record(stream.get()); });
+  EXPECT_TRUE(event->captured());
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  event->record(stream.get());
+  EXPECT_FALSE(event->captured());
+}
+
+TEST_P(CudaStreams, UnderQueuedScratchAutoReservesAboutWhatTheDriverDoes) {
+  const auto reserved = [&](const char* policy) {
+    Pool pool = make(policy);
+    std::vector<Stream> streams;
+    while (streams.size() < 8) streams.push_back(pool.create_stream());
+    for (int call = 0; call < 4; ++call) {
+      std::vector<Gate> gates;
+      for (Stream& stream : streams) {
+        gates.emplace_back(stream);
+        const Buffer slots = stream.allocate(5 * kMiB);
+        for (const std::size_t mib : {87, 42, 146, 124}) {
+          static_cast<void>(stream.allocate(4 * mib * kKiB));
+          static_cast<void>(stream.allocate(mib * kMiB));
+        }
+      }
+      gates.clear();
+      for (Stream& stream : streams) stream.synchronize();
+    }
+    return pool.statistics().peak_reserved_bytes.value_or(0);
+  };
+  const std::size_t driver = reserved("driver");
+  EXPECT_GT(driver, 146 * kMiB);
+  EXPECT_LE(reserved("auto"), driver + driver / 10 + 32 * kMiB);
 }
 
 #ifdef CISTERN_HAS_MEMORY_RESOURCE

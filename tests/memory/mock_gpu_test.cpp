@@ -1,10 +1,14 @@
-// What the host device cannot show: a full card, stream capture, recycled handles and a lost GPU.
+// What the host device cannot show: a full card, reserved memory, stream capture, recycled handles
+// and a lost GPU.
 
 #include "tests/memory/mock_gpu.hpp"
 
 #include "backend/memory/device_stream.hpp"
 #include "backend/memory/pool_core.hpp"
+#include "backend/support/text.hpp"
+#include "tests/memory/scattered_blocks.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/eventually.hpp"
 #include "tests/support/forwarding_device.hpp"
 
 namespace cistern::test {
@@ -135,6 +139,160 @@ TEST_F(OnMockGpu, AtTheCapABlockFreedWithNoStreamIsWaitedForLikeAnyOther) {
   }
 }
 
+// The owner frees a block in the middle of each call that another thread makes to the device.
+TEST_F(OnMockGpu, NoDeviceCallOfAnotherThreadHoldsUpAStreamsFree) {
+  Pool pool = make("auto+cap=8M");
+  Stream owner = pool.create_stream();
+  Stream other = pool.create_stream();
+  Stream third = pool.create_stream();
+  std::vector<Buffer> to_free(1000);
+  for (Buffer& block : to_free) block = owner.allocate(1);
+  const auto gate = stall(device_stream(owner).handle);
+  pool.free_idle(pool.allocate(1, owner));
+  static_cast<void>(owner.allocate(6 * kMiB));
+
+  std::vector<std::future<void>> frees;
+  bool held_up = false;
+  gpu.before_call = [&] {
+    if (held_up || to_free.empty()) return;
+    frees.push_back(std::async(std::launch::async, [&] { to_free.pop_back(); }));
+    held_up = frees.back().wait_for(std::chrono::seconds(5)) != std::future_status::ready;
+  };
+  pool.trim();
+  static_cast<void>(other.allocate(1));
+  static_cast<void>(other.allocate(6 * kMiB));
+  static_cast<void>(third.allocate(7 * kMiB + 768 * kKiB));
+  gpu.before_call = nullptr;
+  EXPECT_FALSE(held_up);
+  EXPECT_GT(frees.size(), 10);
+  EXPECT_EQ(pool.statistics().waits, 2);
+}
+
+// The capture lasts from one of the pool's calls to the device until the next.
+TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
+  for (int first_call = 0; first_call < 8; ++first_call) {
+    Pool pool = make("exact");
+    Stream captured = pool.create_stream();
+    Stream other = pool.create_stream();
+    void* const handle = captured.native_handle();
+    auto gate = stall(handle);
+    const void* const busy = captured.allocate(1).data();
+    gpu.before_call = [&, call = 0]() mutable { gpu.set_capture(handle, call++ == first_call); };
+    Buffer block;
+    EXPECT_NO_THROW(block = other.allocate(1)) << first_call;
+    gpu.before_call = nullptr;
+    gpu.set_capture(handle, 0);
+    EXPECT_NE(block.data(), busy) << first_call;
+
+    gate.set_value();
+    device->synchronize(handle);
+    EXPECT_EQ(other.allocate(1).data(), busy) << first_call;
+  }
+}
+
+TEST_F(OnMockGpu, OnAFullCardAStreamWaitsForMemoryThatAnotherGaveBack) {
+  gpu.room = 100 * kMiB;
+  Pool pool = make("auto");
+  Stream other = pool.create_stream();
+  const OwnedStream busy(*device, "busy");
+  const NativeStream bare{busy.handle};
+  const auto gate = stall(busy.handle);
+  pool.free(pool.allocate(90 * kMiB, bare), bare);
+  pool.free(pool.allocate(60 * kMiB, bare), bare);
+  EXPECT_NE(other.allocate(95 * kMiB).data(), nullptr);
+  EXPECT_EQ(pool.statistics().waits, 1);
+  EXPECT_FALSE(device->is_idle(device_stream(other).handle));
+}
+
+TEST_F(OnMockGpu, ACapBoundsWhatPendingFreesReserve) {
+  for (const char* policy : {"auto+cap=256M", "driver+cap=256M", "exact+cap=256M"}) {
+    Pool pool = make(policy);
+    std::vector<Stream> streams;
+    std::vector<std::promise<void>> gates;
+    while (streams.size() < 8) {
+      Stream& stream = streams.emplace_back(pool.create_stream());
+      gates.push_back(stall(device_stream(stream).handle));
+      for (const std::size_t mib : {200, 100}) static_cast<void>(stream.allocate(mib * kMiB));
+    }
+    EXPECT_LE(pool.statistics().peak_reserved_bytes, 288 * kMiB) << policy;
+    EXPECT_GE(pool.statistics().waits, 7) << policy;
+  }
+}
+
+TEST_F(OnMockGpu, ACapBoundsWhatScatteredBlocksReserve) {
+  for (const bool driver_has_a_limit : {true, false}) {
+    gpu.limits_heaps = driver_has_a_limit;
+    Pool pool = make("auto+cap=1G");
+    Stream stream = pool.create_stream();
+    std::vector<Buffer> small = every_16th_block(stream, 768 * kMiB);
+    std::vector<Buffer> large;
+    EXPECT_THAT(refusal<OutOfMemory>([&] {
+                  while (true) large.push_back(stream.allocate(64 * kMiB));
+                }),
+                HasSubstr("reserved 1.00 GiB"));
+    EXPECT_EQ(large.size(), 4);
+    const PoolStatistics full = pool.statistics();
+    EXPECT_LE(driver_has_a_limit ? full.peak_reserved_bytes : full.reserved_bytes, 1056 * kMiB);
+    EXPECT_NE(stream.allocate(8 * kMiB).data(), nullptr) << "the gaps still serve";
+
+    small.clear();
+    while (large.size() < 16) large.push_back(stream.allocate(64 * kMiB));
+  }
+}
+
+TEST_F(OnMockGpu, ABlockInTheMiddleOfACappedHeapLeavesRoomForALargeOne) {
+  for (const bool few_addresses : {false, true}) {
+    gpu.limits_addresses = few_addresses;
+    Pool pool = make("auto+cap=256M");
+    Stream stream = pool.create_stream();
+    const Buffer middle = block_after_a_gap(stream);
+    for (int i = 0; i < 3; ++i) EXPECT_NE(stream.allocate(200 * kMiB).data(), nullptr);
+    EXPECT_LE(pool.statistics().peak_reserved_bytes, 288 * kMiB);
+
+    const Buffer large = stream.allocate(200 * kMiB);
+    std::vector<Buffer> more;
+    EXPECT_THAT(refusal<OutOfMemory>([&] {
+                  while (true) more.push_back(stream.allocate(20 * kMiB));
+                }),
+                HasSubstr("its cap is 256"));
+    EXPECT_LE(pool.statistics().reserved_bytes, 288 * kMiB);
+  }
+}
+
+TEST_F(OnMockGpu, ASmallCapIsAllThereToBeUsed) {
+  for (const std::size_t cap : {kKiB, kMiB, 31 * kMiB, 32 * kMiB, 63 * kMiB}) {
+    Pool pool = make(concat("auto+cap=", cap).c_str());
+    Stream stream = pool.create_stream();
+    std::array<Buffer, 4> quarters;
+    for (Buffer& quarter : quarters) quarter = stream.allocate(cap / 4);
+    quarters[0] = {};
+    quarters[2] = {};
+    EXPECT_NE(stream.allocate(cap / 2).data(), nullptr) << cap;
+    quarters = {};
+    EXPECT_NE(stream.allocate(cap).data(), nullptr) << cap;
+  }
+}
+
+TEST_F(OnMockGpu, TheCardGetsBackALargeBlockThatIsNotAskedForAgain) {
+  Pool pool = make("auto+idle=20ms");
+  Stream stream = pool.create_stream();
+  static_cast<void>(stream.allocate(500 * kMiB));
+  EXPECT_TRUE(eventually([&] {
+    static_cast<void>(stream.allocate(20 * kMiB));
+    return pool.statistics().reserved_bytes <= 32 * kMiB;
+  }));
+}
+
+TEST_F(OnMockGpu, IdleSmallBlocksMakeWayForALargeOne) {
+  Pool pool = make("auto");
+  Stream stream = pool.create_stream();
+  std::vector<Buffer> small(512);
+  for (Buffer& block : small) block = stream.allocate(kMiB);
+  small.clear();
+  static_cast<void>(stream.allocate(512 * kMiB));
+  EXPECT_LE(pool.statistics().peak_reserved_bytes, 608 * kMiB);
+}
+
 TEST_F(OnMockGpu, AGraphReusesItsOwnBlocksAndKeepsThemUntilItIsGone) {
   for (const char* policy : {"exact", "driver"}) {
     Pool pool = make(policy);
@@ -246,6 +404,9 @@ TEST(Heaps, ThePolicyConfiguresThem) {
   };
   EXPECT_EQ(options_of("driver+keep=50%").keep_bytes, open_host_device()->info().memory_bytes / 2);
   EXPECT_EQ(options_of("tiers:1K+keep=3M").keep_bytes, 3 << 20);
+  EXPECT_EQ(options_of("auto").most_bytes, SIZE_MAX);
+  EXPECT_EQ(options_of("auto+cap=1K").most_bytes, 64 << 20);
+  EXPECT_EQ(options_of("driver+cap=1G").most_bytes, 1056 << 20);
   EXPECT_FALSE(options_of("auto").synchronous);
   EXPECT_TRUE(options_of("sync").synchronous);
 }

@@ -161,33 +161,56 @@ TEST_P(Settings, TheEnvironmentGivesStatisticsEverySecondAndAtTheEnd) {
   std::filesystem::remove(path);
 }
 
-TEST(Strain, OnlyLossesThatKeepTakingMuchOfTheTimeAskForRelief) {
-  using std::chrono::microseconds;
-  const auto reliefs = [](int losses, microseconds between) {
-    detail::Strain strain;
-    int wanted = 0;
-    for (detail::Strain::Clock::time_point now; losses-- > 0; now += between) {
-      wanted += strain.wants_relief() ? 1 : 0;
-      strain.count_loss(now, now + microseconds(1));
+// On a device that only counts, where any freed block is ready for any stream.
+class Keeping : public testing::Test {
+ protected:
+  Keeping() { streams.push_back(pool.create_stream()); }
+
+  std::uint64_t misses_in(int requests, bool waits) {
+    const std::uint64_t before = pool.statistics().misses;
+    for (int i = 0; i < requests; ++i) {
+      static_cast<void>(streams[0].allocate((2 * kMiB) << i % 3));
+      if (waits) streams[0].synchronize();
     }
-    return wanted;
-  };
-  EXPECT_EQ(reliefs(500, microseconds(2)), 0);
-  EXPECT_EQ(reliefs(3200, microseconds(2)), 83);
-  EXPECT_EQ(reliefs(3200, microseconds(12)), 0);
+    return pool.statistics().misses - before;
+  }
+
+  void take_turns(std::size_t bytes) {
+    for (int round = 0; round < 100; ++round) {
+      for (Stream& stream : streams) static_cast<void>(stream.allocate(bytes));
+    }
+  }
+
+  Pool pool = detail::make_pool(detail::open_counting_device(), Policy::parse("auto"), {});
+  std::vector<Stream> streams;
+};
+
+TEST_F(Keeping, ATightLoopStopsMissing) {
+  EXPECT_GT(misses_in(300, false), 64);
+  EXPECT_EQ(misses_in(300, false), 0);
+  EXPECT_EQ(pool.statistics().peak_held_bytes, 14 * kMiB);
 }
 
-TEST(Lean, WidensItsLimitWhileItMissesOften) {
-  Pool pool = detail::make_pool(detail::open_counting_device(), Policy::parse("auto"), {});
-  Stream stream = pool.create_stream();
-  const auto misses_in = [&](int requests) {
-    const std::uint64_t before = pool.statistics().misses;
-    for (int i = 0; i < requests; ++i) static_cast<void>(stream.allocate((2 * kMiB) << i % 3));
-    return pool.statistics().misses - before;
-  };
-  EXPECT_GT(misses_in(150), 64);
-  EXPECT_EQ(misses_in(300), 0);
-  EXPECT_EQ(pool.statistics().peak_held_bytes, 14 * kMiB);
+TEST_F(Keeping, AStreamThatWaitsOftenKeepsNothing) {
+  misses_in(600, true);
+  EXPECT_EQ(pool.statistics().peak_held_bytes, 8 * kMiB);
+}
+
+TEST_F(Keeping, StreamsThatShareABlockGetOneEachUntilTheyWait) {
+  while (streams.size() < 4) streams.push_back(pool.create_stream());
+  take_turns(kMiB);
+  EXPECT_EQ(pool.statistics().misses, 4);
+  streams[0].synchronize();
+  EXPECT_NE(pool.create_stream().allocate(kMiB).data(), nullptr);
+  EXPECT_EQ(pool.statistics().misses, 4);
+  pool.trim();
+  EXPECT_EQ(pool.statistics().held_bytes, 0);
+}
+
+TEST_F(Keeping, HasABoundHoweverManyStreamsThereAre) {
+  while (streams.size() < 100) streams.push_back(pool.create_stream());
+  take_turns(16 * kMiB);
+  EXPECT_EQ(pool.statistics().peak_held_bytes, 544 * kMiB);
 }
 
 // On a device that only counts, so the blocks can be of any size.

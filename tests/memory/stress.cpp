@@ -3,9 +3,11 @@
 // pool_stress schedules|faults|without_waits [ROUNDS]
 
 #include <iostream>
+#include <random>
 
 #include "backend/memory/device_stream.hpp"
 #include "backend/memory/pool_core.hpp"
+#include "backend/support/parallel.hpp"
 #include "backend/support/text.hpp"
 #include "tests/memory/mock_gpu.hpp"
 #include "tests/memory/schedule.hpp"
@@ -19,15 +21,16 @@ struct Case {
 };
 
 constexpr std::size_t kTight = 200 << 10;
-constexpr std::array<Case, 9> kCases{{{"auto"},
-                                      {"auto+idle=1ms"},
-                                      {"auto", kTight},
-                                      {"pow2+cap=200K"},
-                                      {"tiers:1K*8,32K*4,128K+wipe"},
-                                      {"geometric:4+check+wipe", kTight},
-                                      {"exact"},
-                                      {"driver"},
-                                      {"driver+check"}}};
+constexpr std::array<Case, 10> kCases{{{"auto"},
+                                       {"auto+idle=1ms"},
+                                       {"auto", kTight},
+                                       {"pow2+cap=200K"},
+                                       {"tiers:1K*8,32K*4,128K+wipe"},
+                                       {"geometric:4+check+wipe", kTight},
+                                       {"exact"},
+                                       {"driver"},
+                                       {"driver+cap=200K"},
+                                       {"driver+check"}}};
 
 template <class... Parts>
 void expect(bool condition, const Parts&... message) {
@@ -78,6 +81,36 @@ void check_schedule(const Case& setting, std::uint64_t seed, std::uint64_t failu
   expect(last.held_bytes == 0 && gpu.heap_bytes == 0, name, last.held_bytes, " bytes stranded");
 }
 
+// The live blocks always fit, but the frees that are pending on all the streams do not.
+void check_large_blocks_at_a_cap(const char* policy, std::uint64_t seed) {
+  constexpr int kThreads = 3;
+  MockGpu gpu;
+  Pool pool = pool_on(gpu, {policy});
+  std::promise<void> gate;
+  std::shared_future<void> opened = gate.get_future();
+  const auto churn = [&](std::size_t thread) {
+    std::mt19937_64 random(seed * kThreads + thread);
+    std::vector<Stream> streams;
+    while (streams.size() < 12) {
+      const Stream& stream = streams.emplace_back(pool.create_stream());
+      gpu.queue(detail::device_stream(stream).handle).submit([opened] { opened.wait(); });
+    }
+    for (std::size_t i = 0; i < 2 * streams.size(); ++i) {
+      Stream& stream = streams[i % streams.size()];
+      static_cast<void>(stream.allocate((17 + random() % 16) * detail::kMiB));
+    }
+  };
+  // A request may, as a last resort, wait for its own stream.
+  const std::jthread opener([&] {
+    for (int nap = 0; nap < 1000 && pool.statistics().waits < 10; ++nap) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    gate.set_value();
+  });
+  detail::parallel_for(kThreads, churn, kThreads);
+  expect(pool.statistics().peak_reserved_bytes <= 288 * detail::kMiB, policy, ": past the cap");
+}
+
 // The schedules must notice when a stream that borrows a block is not made to wait.
 void check_that_schedules_can_fail() {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
@@ -109,6 +142,10 @@ void tour(MockGpu& gpu, Pool& pool) {
     for (const std::size_t bytes : {70'000, 120'000, 100'000}) {
       attempt([&] { static_cast<void>(adopted.allocate(bytes)); });
       attempt([&] { static_cast<void>(own.allocate(bytes)); });
+    }
+    // Only `auto` treats such a block apart, and other settings would fill it.
+    if (pool.policy().name().starts_with("auto")) {
+      attempt([&] { static_cast<void>(own.allocate(40 * detail::kMiB)); });
     }
     attempt([&] { own.wait(adopted); });
     Buffer older = own.allocate(1000);
@@ -155,6 +192,9 @@ void run(std::string_view mode, std::uint64_t rounds) {
     for (std::uint64_t round = 0; round < rounds; ++round) {
       check_schedule(setting, ++seed, mode == "faults" ? 23 : 0);
     }
+  }
+  for (std::uint64_t round = 0; mode == "schedules" && round < rounds; ++round) {
+    check_large_blocks_at_a_cap(round % 2 == 0 ? "auto+cap=256M" : "driver+cap=256M", round);
   }
 }
 

@@ -4,6 +4,7 @@
 #include "tests/support/devices.hpp"
 #include "tests/tuning/simulate.hpp"
 #include "tuning/fit/tuner.hpp"
+#include "tuning/trace/service_sample.hpp"
 
 namespace cistern::test {
 namespace {
@@ -27,6 +28,26 @@ TEST(Simulation, AFreedBlockServesAnotherStreamOnlyOnceItsWorkIsDone) {
     EXPECT_EQ(reserved(handed_over("", 0)), 64) << name;
     EXPECT_EQ(reserved(handed_over("2,0,sync,0,,\n", 1)), 64) << name;
   }
+}
+
+TEST(Simulation, ACapBoundsWhatPendingFreesReserve) {
+  for (const char* name : {"auto+cap=64M", "driver+cap=64M"}) {
+    const PoolStatistics pool = simulate(handed_over("", 1), Policy::parse(name));
+    EXPECT_EQ(pool.peak_reserved_bytes, 64 * kMiB) << name;
+    EXPECT_EQ(pool.waits, 1) << name;
+  }
+}
+
+TEST(Simulation, AutoIsLeanAndRarelyMissesInARecordedService) {
+  const Trace trace = tuning::service_sample();
+  tuning::Simulation simulation(Policy::parse("auto"));
+  simulation.play(trace);
+  // The sample is the service's first second, in which any pool that starts empty has to grow.
+  const PoolStatistics cold = simulation.pool().statistics();
+  const std::size_t driver = simulate(trace, Policy::parse("driver")).peak_reserved_bytes.value();
+  EXPECT_LE(cold.peak_reserved_bytes, driver + driver / 10 + detail::kReservationStep);
+  simulation.play(trace);
+  EXPECT_LE(simulation.pool().statistics().misses - cold.misses, cold.allocations / 100);
 }
 
 TEST(Simulation, AWarmUpCoversTheBlocksThatAreStillPending) {

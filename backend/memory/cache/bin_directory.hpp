@@ -15,18 +15,17 @@ class BinDirectory {
   using Bin = IdleBins::Bin;
   enum class Order { kSmallestFirst, kLargestFirst };
 
-  // How many bins a search may pass over.
+  // How many bins a search may pass over. Those that it passes go to the back of their size.
   struct Reach {
     std::size_t each_size = SIZE_MAX;
     std::size_t in_all = SIZE_MAX;
-    bool takes_turns = true;  // those that it passes go to the back of their size
   };
 
   // Its cache is locked.
   void list(Bin& bin) { news_.post(bin); }
 
   // Calls visit(bin) for bins that have a block, each with its cache locked, until that returns
-  // true. No cache may be locked.
+  // true. It must not call the device. No cache may be locked.
   template <class Visit>
   void search(Fit fit, Order order, Reach reach, const Visit& visit) {
     const std::scoped_lock lock(mutex_);
@@ -67,8 +66,7 @@ class BinDirectory {
         continue;
       }
       if (visit(bin)) return true;
-      before = &bin;
-      if (reach.takes_turns) ring.last = &bin;
+      ring.last = before = &bin;
       --turns;
       --reach.in_all;
     }

@@ -3,11 +3,21 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 namespace cistern::detail {
 
 struct StreamCache;
+
+template <class Number>
+void raise_to(std::atomic<Number>& level, Number value) {
+  for (Number seen = level; seen < value && !level.compare_exchange_weak(seen, value);) {
+  }
+}
+
+// Larger blocks are few, but have most of the bytes.
+inline constexpr std::size_t kLargestSmall = std::size_t{16} << 20;
 
 // One stream capture, and then the graph that came of it.
 struct Graph {
@@ -16,10 +26,25 @@ struct Graph {
 
 enum class Holder : std::uint8_t { kCache, kGraph, kBuffer, kCaller };
 
-// When a block was freed, by the two clocks that decide which idle block goes first.
-struct Age {
-  std::uint64_t misses = 0;
-  std::int64_t milliseconds = 0;
+// Live bytes: as asked for, as served, and as asked for in small blocks.
+struct Usage {
+  std::size_t requested = 0;
+  std::size_t rounded = 0;
+  std::size_t small = 0;
+
+  static Usage of(std::size_t requested, std::size_t rounded) {
+    return {requested, rounded, rounded <= kLargestSmall ? requested : 0};
+  }
+  template <class Operation>
+  [[nodiscard]] Usage with(Usage other, const Operation& each) const {
+    return {each(requested, other.requested), each(rounded, other.rounded),
+            each(small, other.small)};
+  }
+  void operator+=(Usage other) { *this = with(other, std::plus{}); }
+  void operator-=(Usage other) { *this = with(other, std::minus{}); }
+  [[nodiscard]] bool covers(Usage other) const {
+    return requested >= other.requested && rounded >= other.rounded && small >= other.small;
+  }
 };
 
 // A piece of memory taken from the device layer. One thread or cache has it at a time; the atomics
@@ -31,6 +56,7 @@ struct alignas(64) Block {
   std::atomic<std::size_t> requested = 0;
   std::atomic<std::uint64_t> hits = 0;
 
+  bool in_second_heap = false;
   bool cacheable = true;
   bool guarded = false;     // by +check
   bool unscrubbed = false;  // freed, but +check or +wipe has yet to see it
@@ -40,7 +66,7 @@ struct alignas(64) Block {
   // work can be using it. 0 means that none can be now.
   StreamCache* home = nullptr;
   std::uint64_t free_number = 0;
-  Age freed_at;
+  std::int64_t freed_at = 0;  // in milliseconds of the idle sweep
   Block* older = nullptr;
   Block* newer = nullptr;
 
@@ -48,8 +74,9 @@ struct alignas(64) Block {
   std::shared_ptr<Graph> allocated_in;
   std::shared_ptr<Graph> freed_in;
 
-  Block* next_in_table = nullptr;
-
+  [[nodiscard]] Usage usage() const {
+    return Usage::of(requested.load(std::memory_order_relaxed), bytes);
+  }
   void count_hit() {
     hits.store(hits.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
@@ -65,24 +92,6 @@ struct alignas(64) Block {
 struct Fit {
   std::size_t least;
   std::size_t most;
-};
-
-// Live bytes, as asked for and as served.
-struct Usage {
-  std::size_t requested = 0;
-  std::size_t rounded = 0;
-
-  void operator+=(Usage other) {
-    requested += other.requested;
-    rounded += other.rounded;
-  }
-  void operator-=(Usage other) {
-    requested -= other.requested;
-    rounded -= other.rounded;
-  }
-  [[nodiscard]] bool covers(Usage other) const {
-    return requested >= other.requested && rounded >= other.rounded;
-  }
 };
 
 }  // namespace cistern::detail

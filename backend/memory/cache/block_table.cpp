@@ -1,18 +1,11 @@
 #include "backend/memory/cache/block_table.hpp"
 
-#include <utility>
-
 #include "backend/support/text.hpp"
 
 namespace cistern::detail {
 namespace {
 
 constexpr std::size_t kMostHistories = 1024;
-
-// Fibonacci hashing: the top bits depend on the whole address.
-std::size_t hash_of(const void* address) {
-  return (reinterpret_cast<std::uintptr_t>(address) >> 8) * 0x9e3779b97f4a7c15 >> 32;
-}
 
 PoolCounts counts_of(const Block& block) {
   PoolCounts counts{.hits = block.hits.load(std::memory_order_relaxed), .held_bytes = block.bytes};
@@ -44,23 +37,10 @@ void add_counts(PoolCounts& sum, const PoolCounts& part) {
   sum.held_bytes += part.held_bytes;
 }
 
+// Fibonacci hashing: the top bits depend on the whole address.
 BlockTable::Shard& BlockTable::shard_of(const void* address) {
   static_assert(kShards == 256);
-  return shards_[hash_of(address) >> 24];
-}
-
-Block*& BlockTable::Shard::chain_of(const void* address) {
-  return chains[hash_of(address) & (chains.size() - 1)];
-}
-
-void BlockTable::Shard::insert(Block& block) {
-  block.next_in_table = std::exchange(chain_of(block.address), &block);
-}
-
-void BlockTable::Shard::grow() {
-  for (Block* block : std::exchange(chains, std::vector<Block*>(2 * chains.size()))) {
-    while (block != nullptr) insert(*std::exchange(block, block->next_in_table));
-  }
+  return shards_[(reinterpret_cast<std::uintptr_t>(address) >> 8) * 0x9e3779b97f4a7c15 >> 56];
 }
 
 PoolCounts& BlockTable::history(std::size_t bucket) {
@@ -70,17 +50,11 @@ PoolCounts& BlockTable::history(std::size_t bucket) {
 Block& BlockTable::add(void* address, std::size_t bytes, bool miss) {
   const std::scoped_lock lock(mutex_);
   if (miss) ++history(bytes).misses;
-  if (unused_ == nullptr) unused_ = &nodes_.emplace_back();
-  Block& block = *std::exchange(unused_, unused_->next_in_table);
-  std::destroy_at(&block);
-  std::construct_at(&block);
-  block.address = address;
-  block.bytes = bytes;
-
   Shard& shard = shard_of(address);
   const std::scoped_lock shard_lock(shard.mutex);
-  if (++shard.blocks > shard.chains.size()) shard.grow();
-  shard.insert(block);
+  Block& block = shard.blocks[address];
+  block.address = address;
+  block.bytes = bytes;
   return block;
 }
 
@@ -89,13 +63,7 @@ void BlockTable::remove(Block& block) {
   if (block.hits > 0) history(block.bytes).hits += block.hits;
   Shard& shard = shard_of(block.address);
   const std::scoped_lock shard_lock(shard.mutex);
-  --shard.blocks;
-  Block** link = &shard.chain_of(block.address);
-  while (*link != &block) link = &(*link)->next_in_table;
-  *link = block.next_in_table;
-  block.allocated_in.reset();
-  block.freed_in.reset();
-  block.next_in_table = std::exchange(unused_, &block);
+  shard.blocks.erase(shard.blocks.find(block.address));
 }
 
 void BlockTable::count_wait(std::size_t bucket) {
@@ -106,38 +74,32 @@ void BlockTable::count_wait(std::size_t bucket) {
 Block& BlockTable::claim(void* address) {
   Shard& shard = shard_of(address);
   const std::scoped_lock lock(shard.mutex);
-  Block* block = shard.chain_of(address);
-  while (block != nullptr && block->address != address) block = block->next_in_table;
-  require(block != nullptr, "cannot free ", address,
+  const auto found = shard.blocks.find(address);
+  require(found != shard.blocks.end(), "cannot free ", address,
           ": it is not a block of this pool, or was freed already");
-  const Holder holder = block->holder.load(std::memory_order_acquire);
+  Block& block = found->second;
+  const Holder holder = block.holder.load(std::memory_order_acquire);
   require(holder != Holder::kBuffer, "cannot free ", address, ": a Buffer owns it");
   require(holder == Holder::kCaller, "double free of ", address);
-  block->holder.store(Holder::kCache, std::memory_order_relaxed);
-  return *block;
-}
-
-template <class Visit>
-void BlockTable::for_each(const Visit& visit) {
-  for (const Shard& shard : shards_) {
-    // Chains change only under both locks, so the outer one is enough to read them.
-    for (Block* block : shard.chains) {
-      for (; block != nullptr; block = block->next_in_table) visit(*block);
-    }
-  }
+  block.holder.store(Holder::kCache, std::memory_order_relaxed);
+  return block;
 }
 
 std::vector<Block*> BlockTable::blocks() {
   const std::scoped_lock lock(mutex_);
   std::vector<Block*> all;
-  for_each([&](Block& block) { all.push_back(&block); });
+  for (Shard& shard : shards_) {
+    for (auto& [address, block] : shard.blocks) all.push_back(&block);
+  }
   return all;
 }
 
 std::vector<BucketStatistics> BlockTable::buckets() {
   std::unique_lock lock(mutex_);
   std::map<std::size_t, PoolCounts> counts = history_;
-  for_each([&](const Block& block) { add_counts(counts[block.bytes], counts_of(block)); });
+  for (const Shard& shard : shards_) {
+    for (const auto& [at, block] : shard.blocks) add_counts(counts[block.bytes], counts_of(block));
+  }
   lock.unlock();
 
   std::vector<BucketStatistics> buckets;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include <cistern/pool_statistics.hpp>
@@ -33,23 +33,13 @@ class BlockTable {
   // Sharded, so that threads freeing different blocks rarely share a lock.
   struct alignas(64) Shard {
     ShortMutex mutex;
-    std::vector<Block*> chains =
-        std::vector<Block*>(16);  // a power of two, and no fewer than blocks
-    std::size_t blocks = 0;
-
-    Block*& chain_of(const void* address);
-    void insert(Block& block);
-    void grow();
+    std::unordered_map<const void*, Block> blocks;  // changed only under both locks
   };
 
   Shard& shard_of(const void* address);
   PoolCounts& history(std::size_t bucket);
-  template <class Visit>
-  void for_each(const Visit& visit);
 
-  ShortMutex mutex_;  // guards all but the chains, and is taken before a shard's
-  std::deque<Block> nodes_;
-  Block* unused_ = nullptr;
+  ShortMutex mutex_;  // taken before a shard's
   std::map<std::size_t, PoolCounts> history_;
   std::vector<Shard> shards_{kShards};
 };

@@ -23,16 +23,18 @@ CacheSet::CacheSet(Device& device, StreamHandle spare_stream)
   spare_.cache.frees.attach(spare_stream, false);
 }
 
-// The cache is locked.
 bool CacheSet::try_vacate(StreamCache& cache) {
-  if (!cache.frees.has_finished(cache.frees.frees())) return false;
+  const std::uint64_t frees = cache.frees.frees();
+  if (!cache.frees.has_finished(frees)) return false;
+  const std::scoped_lock lock(cache.mutex);
   // `lease` does these two steps in the other order, so one side always sees the other.
   const std::uint64_t id = cache.stream_id.exchange(0);
   // A parked block may be lent again within its capture, to the stream that freed it.
-  if (cache.users > 0 || !cache.parked.empty()) {
+  if (cache.users > 0 || cache.frees.frees() != frees || !cache.parked.empty()) {
     cache.stream_id = id;
     return false;
   }
+  cache.idle.end_round();
   if (id != 0) evicted_ids_[id % kSlots] = id;
   of_id_.erase(id);
   const auto named = of_handle_.find(std::exchange(cache.last_handle, nullptr));
@@ -46,7 +48,6 @@ StreamCache* CacheSet::vacate_one(Queue& queue, std::size_t kept) {
   for (std::size_t steps = 2 * queue.size(); steps > 0; --steps) {
     if (queue.size() <= kept || busy >= std::min(queue.size(), kMostBusyAsked)) break;
     StreamCache& cache = *queue.front();
-    const std::scoped_lock lock(cache.mutex);
     const bool adopted = cache.frees.attached();  // `close_own` queues it again
     const bool quiet = !cache.leased_lately.exchange(false);
     if (adopted || (quiet && try_vacate(cache))) {
@@ -75,23 +76,21 @@ StreamCache& CacheSet::open() {
 StreamCache& CacheSet::open_own(StreamHandle stream) {
   const std::scoped_lock lock(mutex_);
   StreamCache& cache = open();
-  const std::scoped_lock cache_lock(cache.mutex);
+  ++cache.users;
   cache.frees.attach(stream, false);
   return cache;
 }
 
 void CacheSet::adopt(const Lease& place) {
-  const std::scoped_lock lock(place.cache.mutex);
+  ++place.cache.users;
   place.cache.frees.attach(place.stream, true);
 }
 
 void CacheSet::close_own(StreamCache& cache) noexcept {
-  {
-    const std::scoped_lock cache_lock(cache.mutex);
-    cache.frees.let_go();
-    if (cache.frees.attached() || std::exchange(cache.awaits_heir, true)) return;
-  }
+  cache.frees.let_go();
   const std::scoped_lock lock(mutex_);
+  --cache.users;
+  if (cache.frees.attached() || std::exchange(cache.awaits_heir, true)) return;
   quietly([&] { (cache.stream_id == 0 ? ownerless_ : callers_).push_back(&cache); });
 }
 
@@ -125,7 +124,6 @@ StreamCache& CacheSet::find_or_open(StreamHandle stream, std::uint64_t id) {
   if (id != 0 && evicted_ids_[id % kSlots] == id) enough_ = std::min(enough_ + 1, kSlots);
   StreamCache& cache = open();
   (id == 0 ? ownerless_ : callers_).push_back(&cache);
-  const std::scoped_lock lock(cache.mutex);
   cache.awaits_heir = true;
   cache.last_handle = handle;
   cache.stream_id = id;

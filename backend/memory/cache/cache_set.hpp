@@ -36,14 +36,10 @@ class CacheSet {
   // For a caller's stream. Handles are recycled, so it is known by its id, except in a capture.
   [[nodiscard]] Lease lease(StreamHandle stream);
 
-  // Calls visit(cache) with each cache locked in turn, until that returns true.
+  // Takes no lock.
   template <class Visit>
-  bool scan(const Visit& visit) const {
-    for (StreamCache* cache = &spare_.cache; cache != nullptr; cache = cache->next) {
-      const std::scoped_lock lock(cache->mutex);
-      if (visit(*cache)) return true;
-    }
-    return false;
+  void for_each(const Visit& visit) const {
+    for (StreamCache* cache = &spare_.cache; cache != nullptr; cache = cache->next) visit(*cache);
   }
 
   [[nodiscard]] std::size_t size();

@@ -4,60 +4,73 @@
 
 namespace cistern::detail {
 
+void FreeTracker::attach(StreamHandle stream, bool exposed) {
+  const std::scoped_lock lock(asking_);
+  own_stream_ = stream;
+  may_capture_ = exposed;
+  ++attachments_;
+}
+
 void FreeTracker::let_go() {
+  const std::scoped_lock lock(asking_, marking_);
   if (--attachments_ > 0) return;
-  catch_up();
+  quietly([&] { cover(frees()); });
   own_stream_.reset();
 }
 
-void FreeTracker::catch_up() noexcept {
-  quietly([&] {
-    if (has_event(frees_) || is_quiet()) return;
-    is_marked(frees_);
-  });
+void FreeTracker::expose() {
+  const std::scoped_lock lock(asking_);
+  may_capture_ = true;
 }
 
-// An event recorded now would take microseconds to say the same.
-bool FreeTracker::is_quiet() {
-  if (!own_stream_ || may_capture || !device_.is_idle(*own_stream_)) return false;
-  finished_ = frees_;
-  return true;
+void FreeTracker::publish(StreamHandle stream) {
+  // A write, so that either this sees the last `let_go`, or that sees our free.
+  if (attachments_.fetch_add(0) > 0) return;
+  const std::scoped_lock lock(marking_);
+  const std::uint64_t so_far = frees();
+  latest_.event->record(stream);
+  latest_.frees = so_far;
 }
 
-void FreeTracker::mark(StreamHandle stream) {
-  latest_->record(stream);
-  frees_at_latest_ = frees_;
-}
-
-bool FreeTracker::is_marked(std::uint64_t free_number) {
-  if (has_event(free_number)) return true;
+// True if that free is then known to have finished, or has an event after it.
+bool FreeTracker::cover(std::uint64_t number) {
+  if (known_finished(number) || number <= std::max(watched_.frees, latest_.frees)) return true;
+  const auto capturing = [&] { return may_capture_ && device_.capture_id(*own_stream_) != 0; };
   if (!own_stream_ || capturing()) return false;
-  frees_at_latest_ = 0;
-  latest_->record(*own_stream_);
-  // Its thread may have begun a capture just now. A captured event says nothing of real work.
-  if (capturing()) return false;
-  frees_at_latest_ = frees_;
+  const std::uint64_t so_far = frees();
+  // An event recorded now would take microseconds to say the same.
+  if (!may_capture_ && device_.is_idle(*own_stream_)) {
+    note_finished(so_far);
+    return true;
+  }
+  latest_.frees = 0;
+  latest_.event->record(*own_stream_);
+  // Its thread may have begun a capture just now, and even have ended it.
+  if (capturing() || (may_capture_ && latest_.event->captured())) return false;
+  latest_.frees = so_far;
   return true;
 }
 
-bool FreeTracker::has_finished(std::uint64_t free_number) {
-  while (finished_ < free_number) {
-    if (frees_at_watched_ <= finished_) {
-      if (!has_event(free_number) && is_quiet()) break;
-      if (!is_marked(free_number)) return false;
+bool FreeTracker::has_finished(std::uint64_t number) {
+  const std::scoped_lock lock(asking_);
+  while (!known_finished(number)) {
+    if (known_finished(watched_.frees)) {
+      const std::scoped_lock marking(marking_);
+      if (!cover(number)) return false;
+      if (known_finished(number)) break;
       std::swap(watched_, latest_);
-      frees_at_watched_ = frees_at_latest_;
     }
-    if (!watched_->finished()) return false;
-    finished_ = frees_at_watched_;
+    if (!watched_.event->finished()) return false;
+    note_finished(watched_.frees);
   }
   return true;
 }
 
-bool FreeTracker::hold_up(StreamHandle waiter, std::uint64_t free_number) {
-  if (free_number <= finished_) return true;
-  if (!is_marked(free_number)) return false;
-  (free_number <= frees_at_watched_ ? watched_ : latest_)->hold_up(waiter);
+bool FreeTracker::hold_up(StreamHandle waiter, std::uint64_t number) {
+  const std::scoped_lock lock(asking_, marking_);
+  if (!cover(number)) return false;
+  const Mark& after = number <= watched_.frees ? watched_ : latest_;
+  if (!known_finished(number)) after.event->hold_up(waiter);
   return true;
 }
 

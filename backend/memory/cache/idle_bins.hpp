@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "backend/memory/cache/block.hpp"
 #include "backend/memory/cache/inbox.hpp"
@@ -18,6 +19,8 @@ class IdleBins {
     Block* oldest = nullptr;
     Block* newest = nullptr;
     InboxLink<Bin> listing{};  // in the directory
+    std::uint64_t round = 0;
+    std::uint64_t fetches = 0;  // in that round
   };
 
   explicit IdleBins(StreamCache& cache) : cache_(&cache) {}
@@ -30,11 +33,16 @@ class IdleBins {
     return nullptr;
   }
 
-  // Whether such a block has been freed here, even if it has gone since.
-  [[nodiscard]] bool has_had(Fit fit) const {
-    const auto at = bins_.lower_bound(fit.least);
-    return at != bins_.end() && at->first <= fit.most;
+  // A stream that has had to fetch one size many times in a round keeps its last such block for the
+  // rest of it. Otherwise tight loops could take one block from each other for ever.
+  void count_fetch(std::size_t bytes) {
+    Bin& bin = bin_of(bytes);
+    bin.fetches = std::exchange(bin.round, round_) == round_ ? bin.fetches + 1 : 1;
   }
+  [[nodiscard]] bool keeps(const Bin& bin) const {
+    return bin.fetches >= kFetchesToKeep && bin.round == round_ && bin.oldest == bin.newest;
+  }
+  void end_round() { ++round_; }
 
   // A block that no work can be using counts as the oldest, where other streams look first.
   Bin& add(Block& block) {
@@ -65,7 +73,9 @@ class IdleBins {
   }
 
   static constexpr std::size_t kFewBins = 256;
+  static constexpr std::uint64_t kFetchesToKeep = 64;
   StreamCache* cache_;
+  std::uint64_t round_ = 0;
   std::map<std::size_t, Bin> bins_;
   std::size_t prune_at_ = kFewBins;  // sizes drift, and dead ones must not pile up
 };

@@ -27,9 +27,7 @@ class Inbox {
 
   [[nodiscard]] Item* newest() const { return newest_; }
   // The links are then the taker's, each until it clears `posted`.
-  [[nodiscard]] Item* take_all() {
-    return newest() != nullptr ? newest_.exchange(nullptr) : nullptr;
-  }
+  [[nodiscard]] Item* take_all() { return newest() == nullptr ? nullptr : newest_.exchange({}); }
 
  private:
   alignas(64) std::atomic<Item*> newest_ = nullptr;

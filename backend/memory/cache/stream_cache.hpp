@@ -4,7 +4,6 @@
 
 #include "backend/memory/cache/free_tracker.hpp"
 #include "backend/memory/cache/idle_bins.hpp"
-#include "backend/memory/cache/strain.hpp"
 #include "backend/support/short_mutex.hpp"
 
 namespace cistern::detail {
@@ -16,27 +15,25 @@ namespace cistern::detail {
 struct alignas(64) StreamCache {
   explicit StreamCache(Device& device) : frees(device) {}
 
-  ShortMutex mutex;  // guards this paragraph
+  ShortMutex mutex;  // guards this paragraph, and is never held during a call to the device
   // Bytes freed here that the pool's total still counts as live. Allocating against them keeps the
   // total, and so its peak, off the fast path.
   Usage credit;
-  std::uint64_t allocations_on_credit = 0;
   InboxLink<StreamCache> with_credit;
-  FreeTracker frees;
   IdleBins idle{*this};
-  Strain strain;  // of requests for a size that this stream has freed, and no longer has
   std::vector<Block*> parked;  // freed, but not fit for reuse yet: see Block::must_park
   InboxLink<StreamCache> with_parked;
-  bool awaits_heir = false;  // it is in one of the set's queues
 
-  std::atomic<std::int64_t> nanoseconds = 0;  // in the allocator, if that is measured
+  FreeTracker frees;
+  std::atomic<std::uint64_t> last_return = 0;  // the number of its last free to the driver
+  std::atomic<std::int64_t> nanoseconds = 0;   // in the allocator, if that is measured
 
-  // For a caller's stream: its id, or 0 if the cache has no such stream, and the calls now using
-  // it.
+  // The id of a caller's stream, or 0 if it has none; and the calls and `Stream`s that use it now.
   std::atomic<std::uint64_t> stream_id = 0;
   std::atomic<int> users = 0;
   std::atomic<bool> leased_lately = false;
   const void* last_handle = nullptr;  // only ever compared; guarded by the set's lock
+  bool awaits_heir = false;           // it is in one of the set's queues; guarded likewise
 
   std::atomic<StreamCache*> next = nullptr;  // in the set
 };
@@ -56,7 +53,14 @@ struct Place {
   }
   // Lets others find out when that work has finished. A caller's stream may be gone when they ask.
   void publish_order() const {
-    if (capture_id == 0 && !cache.frees.attached()) cache.frees.mark(stream);
+    if (callers && capture_id == 0) cache.frees.publish(stream);
+  }
+  // Both. As for the second, the cache must not be locked.
+  void put_behind(Block& block) const {
+    std::unique_lock lock(cache.mutex);
+    order_behind(block);
+    lock.unlock();
+    publish_order();
   }
 };
 

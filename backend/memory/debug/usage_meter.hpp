@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "backend/memory/cache/stream_cache.hpp"
@@ -10,8 +11,8 @@ namespace cistern::detail {
 // The peak of a pool's live bytes, with no shared counter on the fast path: a free becomes credit
 // of its cache, and credit is collected only when the total might be at a new peak.
 //
-// That is exact. But threads that do nothing else would take each other's credit for ever, so under
-// such strain they keep it, and a peak that they reach on credit alone goes unseen.
+// That is exact. But threads that do nothing else would take each other's credit for ever, so while
+// collecting is costly they keep it, and a peak that they reach on credit alone goes unseen.
 class UsageMeter {
  public:
   explicit UsageMeter(bool has_clock) : has_clock_(has_clock) {}
@@ -26,29 +27,25 @@ class UsageMeter {
   [[nodiscard]] static bool spend_credit(StreamCache& cache, Usage usage) {
     if (!cache.credit.covers(usage)) return false;
     cache.credit -= usage;
-    ++cache.allocations_on_credit;
     return true;
   }
 
   // Counts any allocation, and returns the peak. The cache must not be locked.
   Usage charge(StreamCache& cache, Usage usage) {
     const std::scoped_lock lock(mutex_);
-    ++allocations_;
     charged_ += usage;
-    {
-      const std::scoped_lock cache_lock(cache.mutex);
-      charged_ -= std::exchange(cache.credit, {});
-    }
+    std::unique_lock cache_lock(cache.mutex);
+    charged_ -= std::exchange(cache.credit, {});
+    cache_lock.unlock();
     if (peak_.covers(charged_)) return peak_;
-    if (strain_.strained() && surveyed_ > kSurveyedForEachCharge) {
+    if (costly_ && surveyed_ > kSurveyedForEachCharge) {
       surveyed_ -= kSurveyedForEachCharge;
       return peak_;
     }
-    const auto start = Strain::Clock::now();
-    const Usage now = strain_.strained() ? survey() : collect();
-    if (has_clock_ && peak_.covers(now)) strain_.count_loss(start, Strain::Clock::now());
-    peak_ = {std::max(peak_.requested, now.requested), std::max(peak_.rounded, now.rounded)};
-    return peak_;
+    const auto start = Clock::now();
+    const Usage now = costly_ ? survey() : collect();
+    if (has_clock_ && peak_.covers(now)) count_in_vain(start, Clock::now());
+    return peak_ = peak_.with(now, std::ranges::max);
   }
 
   [[nodiscard]] Usage live() {
@@ -56,27 +53,24 @@ class UsageMeter {
     return collect();
   }
 
-  [[nodiscard]] std::uint64_t allocations() {
+  // If `more` were live now as well.
+  [[nodiscard]] Usage peak(Usage more = {}) {
     const std::scoped_lock lock(mutex_);
-    collect();
-    return allocations_;
-  }
-
-  [[nodiscard]] Usage peak() {
-    const std::scoped_lock lock(mutex_);
-    return peak_;
-  }
-
-  // The peak requested bytes, if `bytes` more were live now.
-  [[nodiscard]] std::size_t peak_requested_with(std::size_t bytes) {
-    const std::scoped_lock lock(mutex_);
-    if (charged_.requested + bytes <= peak_.requested) return peak_.requested;
-    return std::max(peak_.requested, collect().requested + bytes);
+    if (more.requested == 0 || peak_.covers(charged_.with(more, std::plus{}))) return peak_;
+    return peak_.with(collect().with(more, std::plus{}), std::ranges::max);
   }
 
  private:
   // Surveys are spaced so as to cost no more than this many caches for each charge.
   static constexpr std::size_t kSurveyedForEachCharge = 32;
+  static constexpr std::uint64_t kWindow = 512;  // searches for a peak that found none
+  using Clock = std::chrono::steady_clock;
+
+  void count_in_vain(Clock::time_point start, Clock::time_point end) {
+    lost_time_ += end - start;
+    if (++in_vain_ % kWindow != 0) return;
+    costly_ = 10 * std::exchange(lost_time_, {}) > end - std::exchange(window_start_, end);
+  }
 
   // Takes all the credit, and returns the live bytes.
   Usage collect() {
@@ -84,7 +78,6 @@ class UsageMeter {
       StreamCache& cache = *next;
       const std::scoped_lock lock(cache.mutex);
       charged_ -= std::exchange(cache.credit, {});
-      allocations_ += std::exchange(cache.allocations_on_credit, 0);
       next = std::exchange(cache.with_credit, {}).next;
     }
     return charged_;
@@ -100,18 +93,19 @@ class UsageMeter {
       cache = cache->with_credit.next;
     }
     // Credit may move to a later cache meanwhile, and be counted twice.
-    return {charged_.requested - std::min(charged_.requested, credit.requested),
-            charged_.rounded - std::min(charged_.rounded, credit.rounded)};
+    return charged_.with(charged_.with(credit, std::ranges::min), std::minus{});
   }
 
   Inbox<StreamCache, &StreamCache::with_credit> creditors_;
   bool has_clock_;
   ShortMutex mutex_;  // taken before any cache's
-  Usage charged_;     // live bytes plus all the caches' credit; above the peak only under strain
+  Usage charged_;     // live bytes plus all the caches' credit; above the peak only while costly
   Usage peak_;
-  Strain strain_;
   std::size_t surveyed_ = 0;
-  std::uint64_t allocations_ = 0;  // but for those on credit that is still out
+  std::uint64_t in_vain_ = 0;
+  bool costly_ = false;  // the last window's searches took over a tenth of its time
+  Clock::duration lost_time_{};
+  Clock::time_point window_start_;
 };
 
 }  // namespace cistern::detail
