@@ -91,6 +91,7 @@ void register_kernel_benchmarks(const Setup& setup, Operation operation) {
     const Case chosen{setup.device.id, operation, set, ""};
     add_case(chosen)->ArgsProduct({setup.batches});
     add_case(chosen)->Arg(kBatchOfEachThread)->Threads(setup.device.id.is_host() ? 2 : 16);
+    if (!setup.device.id.is_host()) add_case(chosen)->Arg(1)->Threads(32);
     if (!setup.each_variant) continue;
 
     const ParameterSpec spec = Parameters::named(set).spec();

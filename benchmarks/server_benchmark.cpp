@@ -166,9 +166,11 @@ void measure(benchmark::State& state, const std::string& way, const std::string&
   std::ranges::sort(latencies);
   state.counters["median_ms"] = 1e3 * latencies[latencies.size() / 2];
   state.counters["slowest_ms"] = 1e3 * latencies.back();
-  if (after.batches == before.batches) return;
-  state.counters["calls_in_a_batch"] = static_cast<double>(after.calls - before.calls) /
-                                       static_cast<double>(after.batches - before.batches);
+  // Also without a server, since the CSV format needs the same counters in every row.
+  state.counters["calls_in_a_batch"] =
+      after.batches == before.batches ? 1
+                                      : static_cast<double>(after.calls - before.calls) /
+                                            static_cast<double>(after.batches - before.batches);
 }
 
 }  // namespace

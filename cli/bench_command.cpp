@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/device/device.hpp"
+#include "backend/engine/hardware_queues.hpp"
 #include "backend/support/printable.hpp"
 #include "backend/support/text.hpp"
 #include "cli/commands.hpp"
@@ -73,6 +74,7 @@ void run_bench(const Arguments& arguments, const Console& console) {
     console.out << "Usage: cistern bench [OPTIONS]\n\n" << line.help();
     return;
   }
+  detail::ask_for_all_hardware_queues();  // as under TFHE-rs, which `service` stands for
   ComparisonRequest request = read_request(line);
   const PolicyList policies(line.all("policy"), defaults, console);
   ResultWriter writer("bench", line);

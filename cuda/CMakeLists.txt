@@ -1,5 +1,5 @@
 target_sources(cistern PRIVATE cuda_kernels.cpp)
-foreach(folder IN ITEMS device fft dispatch linear keyswitch bootstrap)
+foreach(folder IN ITEMS device fft merging dispatch linear keyswitch bootstrap)
   add_subdirectory(${folder})
 endforeach()
 

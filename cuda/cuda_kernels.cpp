@@ -1,14 +1,17 @@
 #include <map>
 #include <mutex>
 
+#include "backend/engine/hardware_queues.hpp"
+#include "backend/engine/work_under_way.hpp"
+#include "backend/kernels/bootstrap_counts.hpp"
 #include "backend/kernels/kernels.hpp"
+#include "backend/support/profiling.hpp"
 #include "cuda/bootstrap/common/convert_key.hpp"
 #include "cuda/bootstrap/integer/integer_key.hpp"
 #include "cuda/bootstrap/wide/convert_wide_key.hpp"
 #include "cuda/device/runtime.hpp"
 #include "cuda/dispatch/bootstrap_dispatcher.hpp"
 #include "cuda/dispatch/dispatcher.hpp"
-#include "cuda/dispatch/work_under_way.hpp"
 #include "cuda/keyswitch/packing.hpp"
 #include "cuda/linear/linear.hpp"
 
@@ -16,18 +19,25 @@ namespace cistern::detail {
 namespace {
 
 struct LoadedGpu {
+  explicit LoadedGpu(Device& device)
+      : gpu{card_of(device.info()), DeviceTwiddles(device)}, doors(device) {}
+
   Gpu gpu;
+  Doors doors;
+  std::size_t queues = hardware_queues();
   Dispatcher<KeyswitchCall> keyswitches{kKeyswitchDispatch};
-  BootstrapDispatcher bootstraps{kBootstrapVariants, gpu.card};
+  BootstrapDispatcher bootstraps{kBootstrapVariants, gpu.card, queues};
   Dispatcher<NarrowKeyswitchCall> narrow_keyswitches{kNarrowDispatch};
   Dispatcher<WideKeyswitchCall> wide_keyswitches{kWideKeyswitchDispatch};
   Dispatcher<WideBootstrapCall> wide_bootstraps{kWideDispatch};
-  std::unique_ptr<WorkUnderWay> work = std::make_unique<WorkUnderWay>();
-  std::unique_ptr<WorkUnderWay> wide_work = std::make_unique<WorkUnderWay>();
+  WorkUnderWay work;
+  WorkUnderWay wide_work;
+  BootstrapCounts counts;
+  ProfileCounter under_way{"bootstraps under way"};
 };
 
 // Once for each GPU, and never released: graphs and pending work may outlive every context.
-const LoadedGpu& load(Device& device) {
+LoadedGpu& load(Device& device) {
   static auto& mutex = *new std::mutex;
   static auto& loaded = *new std::map<int, LoadedGpu>;
   const int ordinal = device.info().id.ordinal();
@@ -39,7 +49,7 @@ const LoadedGpu& load(Device& device) {
     load_wide_key_conversion();
     load_linear_step();
     load_packing();
-    loaded.emplace(ordinal, LoadedGpu{{card_of(device.info()), DeviceTwiddles(device)}});
+    loaded.try_emplace(ordinal, device);
   }
   return loaded.at(ordinal);
 }
@@ -70,11 +80,23 @@ class CudaKernels final : public Kernels {
   void bootstrap(const BootstrapCall& call, Stream& stream) const override {
     const CurrentDevice current(ordinal_);
     // Squashing holds its multiprocessors for long, so a kernel that needs many would only wait.
-    const Load squashing{loaded_.wide_work->load_beside(device_stream(stream).handle).batch, 0};
-    loaded_.work->add(device_stream(stream), call.count, [&](const Load& others) {
-      loaded_.bootstraps.run(call, forced().bootstrap, loaded_.gpu, stream,
-                             others.running() + squashing);
+    const Load squashing{loaded_.wide_work.load_beside(device_stream(stream)).batch, 0};
+    loaded_.work.add(device_stream(stream), call.count, [&](const Load& others) {
+      loaded_.under_way.sample(call.count + others.batch);
+      const bool merged = loaded_.bootstraps.run(call, forced().bootstrap, loaded_.gpu, stream,
+                                                 others + squashing, &loaded_.doors);
+      loaded_.counts.add(call.count, merged);
     });
+  }
+
+  void among_callers(Stream& stream, std::size_t usual_batch,
+                     const std::function<void(std::size_t)>& submit) const override {
+    loaded_.work.add(device_stream(stream), usual_batch,
+                     [&](const Load& others) { submit(others.running(loaded_.queues).calls); });
+  }
+
+  [[nodiscard]] BootstrapStatistics statistics() const override {
+    return loaded_.counts.with(loaded_.doors.batches());
   }
 
   [[nodiscard]] std::size_t scratch_bytes(const BootstrapShape& shape,
@@ -90,7 +112,7 @@ class CudaKernels final : public Kernels {
 
   void wide_bootstrap(const WideBootstrapCall& call, Stream& stream) const override {
     const CurrentDevice current(ordinal_);
-    loaded_.wide_work->add(device_stream(stream), call.count, [&](const Load& others) {
+    loaded_.wide_work.add(device_stream(stream), call.count, [&](const Load& others) {
       loaded_.wide_bootstraps.run(call, forced().bootstrap, loaded_.gpu, stream, others.batch);
     });
   }
@@ -134,7 +156,7 @@ class CudaKernels final : public Kernels {
   }
 
   int ordinal_;
-  const LoadedGpu& loaded_;
+  LoadedGpu& loaded_;
 };
 
 }  // namespace

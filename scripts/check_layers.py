@@ -30,6 +30,7 @@ LAYERS = (
     "backend/server",
     "cuda/device",
     "cuda/fft",
+    "cuda/merging",
     "cuda/dispatch",
     "cuda/linear",
     "cuda/keyswitch",

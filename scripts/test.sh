@@ -16,7 +16,7 @@ sanitize() {
     return 1
   fi
   local -r suites='Gpu/Arithmetic*:Gpu/ModulusSwitch*:Gpu/OtherShapes*:Gpu/Bootstrap*:Gpu/Keyswitch*'
-  local -r stages='Gpu/Shapes*:Gpu/Squashing.Follows*:Gpu/Packing*:Gpu/NarrowKeyswitch*'
+  local -r stages='Gpu/Shapes*:Gpu/Squashing.Follows*:Gpu/Packing*:Gpu/NarrowKeyswitch*:Gpu/FewStreams*'
   local tool
   for tool in memcheck racecheck; do
     CISTERN_TEST_SMALL=1 compute-sanitizer --tool "$tool" --error-exitcode 1 "$BUILD/cistern_tests" \

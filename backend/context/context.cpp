@@ -140,4 +140,8 @@ void Context::bootstrap(const DeviceKey& key, const DeviceTables& tables,
   if (call.count > 0) Access::state(*this).bootstrap(call, stream);
 }
 
+BootstrapStatistics Context::bootstrap_statistics() const {
+  return Access::state(*this).statistics();
+}
+
 }  // namespace cistern

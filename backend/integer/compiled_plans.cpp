@@ -41,6 +41,21 @@ double level_time(const DeviceInfo& device, std::size_t bootstraps) {
   return wave * static_cast<double>(waves) + (rest > 0 ? std::min(alone + each * load, wave) : 0);
 }
 
+double lone_time(const DeviceInfo& device, const Schedule& schedule, std::size_t members) {
+  double time = 0;
+  for (const Schedule::Level& level : schedule.levels)
+    time += level_time(device, level.count * members);
+  return time;
+}
+
+// For `callers` who run the schedule at once on a GPU, in turns. Their levels overlap, and each
+// ciphertext gets a multiprocessor at most, so that a level takes a whole turn however small it is.
+double shared_time(const DeviceInfo& device, const Schedule& schedule, std::size_t members,
+                   std::size_t callers) {
+  const auto bootstraps = static_cast<double>(callers * members * schedule.first_output_row);
+  return std::max(static_cast<double>(schedule.levels.size()), bootstraps / device.processors);
+}
+
 std::vector<std::uint64_t> table_words(const Schedule& schedule, const BootstrapShape& shape) {
   const std::uint32_t size = shape.polynomial_size;
   const std::uint32_t box = size / kPlaintextModulus;
@@ -107,7 +122,7 @@ std::size_t CompiledPlans::checked_batch(std::span<const Input> inputs) const {
 }
 
 CompiledPlans::Choice CompiledPlans::choose(const DeviceInfo& device, std::size_t batch,
-                                            std::size_t room) const {
+                                            std::size_t room, std::size_t other_callers) const {
   batch = std::max<std::size_t>(batch, 1);
   room = std::min(room, kScratchCiphertexts);
   Choice best{};
@@ -117,11 +132,10 @@ CompiledPlans::Choice CompiledPlans::choose(const DeviceInfo& device, std::size_
         std::max<std::size_t>(schedule.slots + 2 * std::size_t{schedule.widest_level}, 1);
     const std::size_t passes = divide_up(batch, std::max<std::size_t>(room / each, 1));
     const std::size_t members = divide_up(batch, passes);
-    double time = 0;
-    for (const Schedule::Level& level : schedule.levels) {
-      time += static_cast<double>(passes) * level_time(device, level.count * members);
-    }
-    const std::pair cost(std::max(each, room), time);
+    const double time = other_callers > 0
+                            ? shared_time(device, schedule, members, 1 + other_callers)
+                            : lone_time(device, schedule, members);
+    const std::pair cost(std::max(each, room), static_cast<double>(passes) * time);
     if (best.schedule == nullptr || cost < best_cost) {
       best = {&schedule, members, members * each};
       best_cost = cost;

@@ -43,9 +43,10 @@ class CompiledPlans {
 
   // The size of the batch whose inputs hold these numbers of blocks.
   [[nodiscard]] std::size_t checked_batch(std::span<const Input> inputs) const;
-  // The quickest whose scratch is at most `room` ciphertexts, or else the smallest.
+  // The quickest whose scratch is at most `room` ciphertexts, or else the smallest. Other callers
+  // on the GPU are taken to do the same.
   [[nodiscard]] Choice choose(const DeviceInfo& device, std::size_t batch,
-                              std::size_t room = SIZE_MAX) const;
+                              std::size_t room = SIZE_MAX, std::size_t other_callers = 0) const;
   // Uploads on first use, and waits for that: into the pool of `pooled`, and on that stream, or
   // else outside any pool, on a stream of its own.
   [[nodiscard]] Resident resident(const Schedule& schedule, Device& device,

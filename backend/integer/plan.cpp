@@ -125,6 +125,37 @@ std::size_t checked_batch(const CompiledPlans& plans, DeviceId device, const Dev
   return plans.checked_batch(checked);
 }
 
+struct Operands {
+  std::span<const DeviceCiphertexts* const> inputs;
+  std::span<DeviceCiphertexts> outputs;
+  std::size_t batch;
+};
+
+void run_passes(const CompiledPlans& plans, const Context& context, const DeviceKey& key,
+                Operands operands, Stream& stream, PlanTables tables, std::size_t other_callers) {
+  const auto [inputs, outputs, batch] = operands;
+  // A quarter of the room is left for the kernels' own scratch memory, and for other callers.
+  const std::size_t ciphertext_bytes =
+      (key.parameters().large_dimension() + 1) * sizeof(std::uint64_t);
+  const std::size_t room = Access::state(stream).pool().room_under_cap() / 4 * 3 / ciphertext_bytes;
+  auto choice = plans.choose(context.device(), batch, room, other_callers);
+  for (std::size_t first = 0; first < batch;) {
+    try {
+      Runner runner(plans, choice, context, key, stream, tables);
+      for (; first < batch; first += choice.members) {
+        runner.run_pass(inputs, outputs, first, std::min(choice.members, batch - first));
+      }
+    } catch (const OutOfMemory&) {
+      // Nothing tells beforehand how much a card has left. A pass changes no input, so it can be
+      // begun again.
+      const auto smaller =
+          plans.choose(context.device(), batch - first, choice.scratch / 2, other_callers);
+      if (smaller.scratch >= choice.scratch) throw;
+      choice = smaller;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<DeviceCiphertexts> run_plan(const CompiledPlans& plans, const Context& context,
@@ -141,25 +172,12 @@ std::vector<DeviceCiphertexts> run_plan(const CompiledPlans& plans, const Contex
   }
   if (batch == 0) return outputs;
 
-  // A quarter of the room is left for the kernels' own scratch memory, and for other callers.
-  const std::size_t ciphertext_bytes =
-      (key.parameters().large_dimension() + 1) * sizeof(std::uint64_t);
-  const std::size_t room = Access::state(stream).pool().room_under_cap() / 4 * 3 / ciphertext_bytes;
-  auto choice = plans.choose(context.device(), batch, room);
-  for (std::size_t first = 0; first < batch;) {
-    try {
-      Runner runner(plans, choice, context, key, stream, tables);
-      for (; first < batch; first += choice.members) {
-        runner.run_pass(inputs, outputs, first, std::min(choice.members, batch - first));
-      }
-    } catch (const OutOfMemory&) {
-      // Nothing tells beforehand how much a card has left. A pass changes no input, so it can be
-      // begun again.
-      const auto smaller = plans.choose(context.device(), batch - first, choice.scratch / 2);
-      if (smaller.scratch >= choice.scratch) throw;
-      choice = smaller;
-    }
-  }
+  const Schedule& any = plans.schedules().front();
+  const auto run = [&](std::size_t other_callers) {
+    run_passes(plans, context, key, {inputs, outputs, batch}, stream, tables, other_callers);
+  };
+  const std::size_t usual_level = 1 + any.first_output_row / (1 + any.levels.size());
+  Access::state(context).among_callers(stream, batch * usual_level, std::ref(run));
   return outputs;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <cistern/bootstrap_statistics.hpp>
 #include <cistern/stream.hpp>
 
 #include "backend/device/device.hpp"
@@ -35,6 +37,14 @@ class Kernels : public Interface {
   // The most that a bootstrap of up to `count` ciphertexts takes from the pool.
   [[nodiscard]] virtual std::size_t scratch_bytes(const BootstrapShape& shape,
                                                   std::uint32_t count) const = 0;
+
+  // For a run of many bootstraps, which other callers should see coming. Calls submit(others) with
+  // a guess at how many of those run beside it.
+  virtual void among_callers(Stream& /*stream*/, std::size_t /*usual_batch*/,
+                             const std::function<void(std::size_t)>& submit) const {
+    submit(0);
+  }
+  [[nodiscard]] virtual BootstrapStatistics statistics() const = 0;
 
   // The stages of a service. The 128-bit bootstrap takes the shapes that `wide::covers` does. Both
   // its keys are device memory, the converted one of `wide::converted_key_bytes`.

@@ -145,3 +145,9 @@ cistern_status cistern_bootstrap(const cistern_key* key, const cistern_batch* ba
                               [&](Stream& on) { Access::state(key->context).bootstrap(call, on); });
   });
 }
+
+cistern_status cistern_mean_batch(const cistern_key* key, double* mean) {
+  return guarded([&] {
+    *given(mean, "mean") = given(key, "key")->context.bootstrap_statistics().mean_batch();
+  });
+}

@@ -109,6 +109,17 @@ Backend& backend_of(std::uint32_t gpu) {
   return backend;
 }
 
+BootstrapStatistics bootstrap_statistics() {
+  BootstrapStatistics all;
+  for (const Backend* const backend : registry().backends) {
+    if (backend == nullptr) continue;
+    const BootstrapStatistics one = backend->kernels().statistics();
+    all = {all.ciphertexts + one.ciphertexts, all.calls + one.calls,
+           all.merged_calls + one.merged_calls, all.batches + one.batches};
+  }
+  return all;
+}
+
 void install_backend(std::uint32_t gpu, Pool pool) {
   delete registry().backends.at(gpu).exchange(new Backend(std::move(pool)));
 }

@@ -51,6 +51,8 @@ class Backend {
 
 // Made on first use, and selected.
 Backend& backend_of(std::uint32_t gpu);
+// Of all the GPUs that have been used.
+BootstrapStatistics bootstrap_statistics();
 // For tests: `gpu` stands for this pool's device from now on, which may be the host.
 void install_backend(std::uint32_t gpu, Pool pool);
 

@@ -9,6 +9,8 @@
 
 #include "backend/device/card.hpp"
 #include "backend/engine/engine.hpp"
+#include "backend/engine/hardware_queues.hpp"
+#include "backend/support/quietly.hpp"
 #include "bindings/tfhe_rs/boundary.hpp"
 
 // The splice defines this text, such as "1.7". Its address is null where TFHE-rs is not linked.
@@ -60,6 +62,15 @@ std::string describe(const Cards& cards, const LeftParts& left, BootstrapArithme
   if (!left.has(Part::kPool)) text += ", policy " + quote(Policy::from_environment().name());
   if (!left.to_string().empty()) text += ", left to TFHE-rs: " + left.to_string();
   return text;
+}
+
+// Before main, since only then is it safe to change the environment, and CUDA has not read it yet.
+// A bad CISTERN_LEAVE is reported by the first call.
+[[gnu::constructor]] void prepare_for_many_streams() {
+  quietly([] {
+    if (!LeftParts::parse(environment_variable("CISTERN_LEAVE")).has(Part::kBootstrap))
+      ask_for_all_hardware_queues();
+  });
 }
 
 }  // namespace

@@ -4,11 +4,13 @@
 
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
 
 #include "backend/support/text.hpp"
+#include "bindings/tfhe_rs/backend.hpp"
 #include "bindings/tfhe_rs/symbols.hpp"
 
 namespace cistern::detail::tfhe_rs {
@@ -33,6 +35,12 @@ std::string listed(const Counts& counts) {
   return items.empty() ? "none" : join(items);
 }
 
+std::string mean_batch() {
+  const BootstrapStatistics statistics = bootstrap_statistics();
+  return statistics.batches > 0 ? concat("; mean batch: ", std::lround(statistics.mean_batch()))
+                                : "";
+}
+
 }  // namespace
 
 void count_run(Part part) { ++count_of(runs, part); }
@@ -44,8 +52,8 @@ void print_summary_at_exit(std::string opening) {
   static const pid_t process = getpid();
   std::atexit([] {
     if (getpid() != process) return;  // a forked child has only a copy of its parent's counts
-    std::fprintf(stderr, "%s; calls run by Cistern: %s; passed on to TFHE-rs: %s\n", kept.c_str(),
-                 listed(runs).c_str(), listed(passed_on).c_str());
+    std::fprintf(stderr, "%s; calls run by Cistern: %s; passed on to TFHE-rs: %s%s\n", kept.c_str(),
+                 listed(runs).c_str(), listed(passed_on).c_str(), mean_batch().c_str());
   });
 }
 

@@ -38,6 +38,18 @@ CISTERN_DEVICE std::uint32_t cluster_address(const void* shared, unsigned block)
   return address;
 }
 
+// The same, as a pointer for ordinary loads.
+template <class Value>
+CISTERN_DEVICE const Value* in_block(const Value* shared, unsigned block) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(block));
+  return shared;
+}
+
+// At a CopyBarrier of any block of the cluster.
+CISTERN_DEVICE void arrive_in_cluster(std::uint32_t barrier) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
 // In the other block of a pair.
 CISTERN_DEVICE std::uint32_t partner_address(const void* shared) {
   return cluster_address(shared, 1 - blockIdx.x % 2);

@@ -9,6 +9,7 @@
 #include "backend/support/text.hpp"
 #include "cuda/device/cuda_heap.hpp"
 #include "cuda/device/runtime.hpp"
+#include "cuda/device/waiting_thread.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -136,6 +137,7 @@ class CudaDevice final : public Device {
 
   void synchronize(StreamHandle stream) override {
     const SideCall call(ordinal_);
+    const WaitingThread waiting;
     check(cudaStreamSynchronize(native(stream)), "finish a stream's work");
   }
 

@@ -15,13 +15,13 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
+}  // namespace
+
 Card current_card() {
   return real_card(10 * attribute(cudaDevAttrComputeCapabilityMajor) +
                        attribute(cudaDevAttrComputeCapabilityMinor),
                    attribute(cudaDevAttrMultiProcessorCount));
 }
-
-}  // namespace
 
 bool prepare_kernel(const void* kernel, std::size_t shared_bytes, int oldest_architecture) {
   cudaFuncAttributes attributes{};

@@ -6,6 +6,9 @@
 // Holds kernels to what the current GPU has, or to the card that CISTERN_AS_CARD names.
 namespace cistern::detail {
 
+// The current GPU as it really is, whatever CISTERN_AS_CARD says.
+Card current_card();
+
 // As `shared_bytes`: all that a block can have, for a kernel whose need depends on its call.
 inline constexpr std::size_t kAllSharedBytes = SIZE_MAX;
 

@@ -62,29 +62,48 @@ struct Grid {
   bool cooperative = false;  // all blocks run at once, and may wait for each other
 };
 
+// A Grid as CUDA takes it.
+struct LaunchConfig : cudaLaunchConfig_t {
+  LaunchConfig(const Grid& grid, cudaStream_t on) : cudaLaunchConfig_t{} {
+    gridDim = grid.blocks;
+    blockDim = grid.threads;
+    dynamicSmemBytes = shared_bytes_to_ask(grid.shared_bytes);
+    stream = on;
+    attrs = attributes;
+    if (grid.cluster_blocks > 1)
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {grid.cluster_blocks, 1, 1};
+    if (grid.early) {
+      add(cudaLaunchAttributeProgrammaticStreamSerialization)
+          .programmaticStreamSerializationAllowed = 1;
+    }
+    if (grid.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+  }
+  LaunchConfig(const LaunchConfig&) = delete;
+  LaunchConfig& operator=(const LaunchConfig&) = delete;
+
+ private:
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+    attributes[numAttrs].id = id;
+    return attributes[numAttrs++].val;
+  }
+
+  cudaLaunchAttribute attributes[3]{};
+};
+
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), Grid grid, DeviceStream stream,
             const Arguments&... arguments) {
-  cudaLaunchConfig_t config{};
-  config.gridDim = grid.blocks;
-  config.blockDim = grid.threads;
-  config.dynamicSmemBytes = shared_bytes_to_ask(grid.shared_bytes);
-  config.stream = native(stream.handle);
-  cudaLaunchAttribute attributes[3]{};
-  config.attrs = attributes;
-  const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
-    attributes[config.numAttrs].id = id;
-    return attributes[config.numAttrs++].val;
-  };
-  if (grid.cluster_blocks > 1) {
-    add(cudaLaunchAttributeClusterDimension).clusterDim = {grid.cluster_blocks, 1, 1};
-  }
-  if (grid.early) {
-    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed =
-        1;
-  }
-  if (grid.cooperative) add(cudaLaunchAttributeCooperative).cooperative = 1;
+  const LaunchConfig config(grid, native(stream.handle));
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+// How many blocks in clusters like `grid`'s the current GPU runs at once, for each multiprocessor.
+template <class... Parameters>
+double share_of_card(void (*kernel)(Parameters...), Grid grid) {
+  const LaunchConfig config(grid, nullptr);
+  int clusters = 0;
+  check(cudaOccupancyMaxActiveClusters(&clusters, kernel, &config), "fit a kernel to the GPU");
+  return static_cast<double>(clusters) * grid.cluster_blocks / current_card().multiprocessors;
 }
 
 }  // namespace cistern::detail

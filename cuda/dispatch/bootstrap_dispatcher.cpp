@@ -1,15 +1,17 @@
 #include "cuda/dispatch/bootstrap_dispatcher.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 
+#include "backend/support/profiling.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern::detail {
 
 BootstrapDispatcher::BootstrapDispatcher(std::span<const BootstrapVariant* const> variants,
-                                         const Card& card)
-    : card_(card) {
+                                         const Card& card, std::size_t queues)
+    : card_(card), queues_(queues) {
   for (const BootstrapVariant* variant : variants) {
     if (variant->load()) loaded_.push_back(variant);
   }
@@ -59,9 +61,12 @@ double BootstrapDispatcher::clocks_beside(const BootstrapVariant* variant,
   const double alone = clocks(variant, shape, count);
   if (others.batch == 0) return alone;
   const Pace full = pace(variant, shape, UINT32_MAX);
-  const auto batch =
-      static_cast<double>(count + others.batch + (1 + others.calls) * full.each_call);
-  return std::max(alone, full.clocks * batch / full.wave);
+  const auto beside = [&](const Load& load) {
+    const auto batch = static_cast<double>(count + load.batch + (1 + load.calls) * full.each_call);
+    return std::max(alone, full.clocks * batch / full.wave);
+  };
+  // A call holds up its hardware queue only if more work follows it, which cannot be known here.
+  return std::sqrt(beside(others) * beside(others.running(queues_)));
 }
 
 BootstrapDispatcher::Choice BootstrapDispatcher::best_of(const BootstrapVariant* variant,
@@ -92,16 +97,31 @@ std::optional<BootstrapDispatcher::Choice> BootstrapDispatcher::quickest(
   return best;
 }
 
-void BootstrapDispatcher::run(const BootstrapCall& call, std::string_view forced, const Gpu& gpu,
-                              Stream& stream, const Load& others) const {
+bool BootstrapDispatcher::launch(const BootstrapVariant* variant, const BootstrapCall& call,
+                                 const Gpu& gpu, Stream& stream, const Doors* doors) const {
+  if (variant->merge == nullptr || doors == nullptr) {
+    variant->merge == nullptr ? variant->run(call, gpu, stream)
+                              : variant->merge(call, {}, gpu, stream);
+    return false;
+  }
+  const ProfileRange range("merged bootstrap", call.count);
+  const double wave_clocks = pace(variant, call.shape, call.count).clocks * call.shape.steps();
+  variant->merge(call, doors->merging(call.key, wave_clocks), gpu, stream);
+  return true;
+}
+
+bool BootstrapDispatcher::run(const BootstrapCall& call, std::string_view forced, const Gpu& gpu,
+                              Stream& stream, const Load& others, const Doors* doors) const {
+  if (others.calls == 0) doors = nullptr;
   Variants left_out;
   for (std::size_t i = 0; i < loaded_.size(); ++i)
     left_out[i] = !forced.empty() && loaded_[i]->name != forced;
   std::exception_ptr no_room;
   while (const auto choice = quickest(call.shape, call.count, others, left_out)) {
     const std::uint32_t taken = forced.empty() ? choice->count : call.count;
+    bool merged = false;
     try {
-      choice->variant->run(call.slice(0, taken), gpu, stream);
+      merged = launch(choice->variant, call.slice(0, taken), gpu, stream, doors);
     } catch (const OutOfMemory&) {
       // The next gives the same bits, and may need less scratch.
       no_room = std::current_exception();
@@ -109,7 +129,7 @@ void BootstrapDispatcher::run(const BootstrapCall& call, std::string_view forced
       continue;
     }
     if (taken < call.count) run(call.slice(taken, call.count - taken), forced, gpu, stream, others);
-    return;
+    return merged;
   }
   if (no_room) std::rethrow_exception(no_room);
   throw InvalidArgument(concat("kernel variant ", quote(forced), " cannot run this shape here; ",

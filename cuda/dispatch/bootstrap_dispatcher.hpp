@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "backend/engine/hardware_queues.hpp"
+#include "backend/engine/work_under_way.hpp"
 #include "cuda/dispatch/bootstrap_variant.hpp"
-#include "cuda/dispatch/work_under_way.hpp"
 
 namespace cistern::detail {
 
@@ -14,7 +15,8 @@ namespace cistern::detail {
 class BootstrapDispatcher {
  public:
   // Loads the variants on the current GPU.
-  BootstrapDispatcher(std::span<const BootstrapVariant* const> variants, const Card& card);
+  BootstrapDispatcher(std::span<const BootstrapVariant* const> variants, const Card& card,
+                      std::size_t queues = hardware_queues());
 
   [[nodiscard]] std::vector<std::string> names(const BootstrapShape& shape) const;
   [[nodiscard]] std::size_t scratch_bytes(const BootstrapShape& shape, std::uint32_t count) const;
@@ -31,10 +33,13 @@ class BootstrapDispatcher {
   [[nodiscard]] std::optional<Choice> quickest(const BootstrapShape& shape, std::uint32_t count,
                                                const Load& others, Variants left_out = {}) const;
 
-  void run(const BootstrapCall& call, std::string_view forced, const Gpu& gpu, Stream& stream,
-           const Load& others) const;
+  // Beside other calls, it merges at `doors` if its variant can. Returns whether it did.
+  bool run(const BootstrapCall& call, std::string_view forced, const Gpu& gpu, Stream& stream,
+           const Load& others, const Doors* doors = nullptr) const;
 
  private:
+  bool launch(const BootstrapVariant* variant, const BootstrapCall& call, const Gpu& gpu,
+              Stream& stream, const Doors* doors) const;
   [[nodiscard]] bool covers(const BootstrapVariant* variant, const BootstrapShape& shape) const;
   [[nodiscard]] Choice best_of(const BootstrapVariant* variant, const BootstrapShape& shape,
                                std::uint32_t count, const Load& others) const;
@@ -46,6 +51,7 @@ class BootstrapDispatcher {
                                      std::uint32_t count, const Load& others) const;
 
   Card card_;
+  std::size_t queues_;
   std::vector<const BootstrapVariant*> loaded_;
 };
 

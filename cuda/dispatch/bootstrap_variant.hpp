@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cuda/dispatch/variant.hpp"
+#include "cuda/merging/doors.hpp"
 
 namespace cistern::detail {
 
@@ -22,17 +23,22 @@ struct BootstrapVariant {
   bool (*load)();
   // None if it does not cover the shape on this card.
   std::optional<Pace> (*pace)(const BootstrapShape& shape, std::uint32_t count, const Card& card);
-  void (*run)(const BootstrapCall& call, const Gpu& gpu, Stream& stream);
+  void (*run)(const BootstrapCall& call, const Gpu& gpu, Stream& stream) = nullptr;
   // The most that up to `count` ciphertexts take from the pool. Null if they take nothing.
   std::size_t (*scratch_bytes)(const BootstrapShape& shape, std::uint32_t count,
                                const Card& card) = nullptr;
   bool integer = false;
+  // In place of `run`, for a variant that can merge with other calls.
+  void (*merge)(const BootstrapCall& call, const Merging& merging, const Gpu& gpu,
+                Stream& stream) = nullptr;
 };
 
 extern const BootstrapVariant kClassicPair;
 extern const BootstrapVariant kClassicSingle;
+extern const BootstrapVariant kClassicDouble;
 extern const BootstrapVariant kClassicBulk;
 extern const BootstrapVariant kMultiBitPair;
+extern const BootstrapVariant kMultiBitQuad;
 extern const BootstrapVariant kMultiBitBulk2;
 extern const BootstrapVariant kMultiBitBulk4;
 extern const BootstrapVariant kCompactLone;
@@ -46,8 +52,9 @@ extern const BootstrapVariant kIntegerLone;
 extern const BootstrapVariant kIntegerBulk;
 
 inline constexpr std::array kBootstrapVariants{
-    &kClassicPair,   &kClassicSingle, &kClassicBulk, &kMultiBitPair, &kMultiBitBulk2,
-    &kMultiBitBulk4, &kCompactLone,   &kCompact,     &kResidentLone, &kResident,
-    &kResidentPair,  &kSpread,        &kStreamed,    &kIntegerLone,  &kIntegerBulk};
+    &kClassicPair,  &kClassicSingle, &kClassicDouble, &kClassicBulk, &kMultiBitPair,
+    &kMultiBitQuad, &kMultiBitBulk2, &kMultiBitBulk4, &kCompactLone, &kCompact,
+    &kResidentLone, &kResident,      &kResidentPair,  &kSpread,      &kStreamed,
+    &kIntegerLone,  &kIntegerBulk};
 
 }  // namespace cistern::detail

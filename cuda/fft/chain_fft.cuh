@@ -33,11 +33,13 @@ class ChainFft {
     }
   };
 
-  const int polynomial = threadIdx.x % 2;
-  const int line = threadIdx.x / 2;
+  const unsigned thread;  // among the 128
+  const int polynomial = thread % 2;
+  const int line = thread / 2;
 
-  CISTERN_DEVICE ChainFft(Tile& tile, const TwiddleView& twiddles, const LeadingTwiddles& leading)
-      : tile_(tile), leading_(leading) {
+  CISTERN_DEVICE ChainFft(Tile& tile, const TwiddleView& twiddles, const LeadingTwiddles& leading,
+                          unsigned member = threadIdx.x)
+      : thread(member), tile_(tile), leading_(leading) {
     CISTERN_UNROLL
     for (int i = 0; i < 8; ++i) {
       const int level = i == 0 ? 1 : 2 << (31 - __clz(i));  // `blocks`, and also `half`
@@ -46,7 +48,7 @@ class ChainFft {
       if (i >= 4) continue;
       middle_forward_[i] = twiddles.forward[(16 + middle_block_) * level + 2 * within];
       middle_inverse_[i] = twiddles.inverse[(level + within) * 8 + low_];
-      inner_forward_[i] = twiddles.forward[(128 + first_position() / 8) * level + 2 * within];
+      inner_forward_[i] = twiddles.forward[(128 + first_position(thread) / 8) * level + 2 * within];
     }
   }
 
@@ -128,10 +130,10 @@ class ChainFft {
 
   Tile& tile_;
   const LeadingTwiddles& leading_;
-  const int middle_block_ = threadIdx.x / 8;
-  const int low_ = threadIdx.x % 8;
-  const int inner_block_ = inner_block(threadIdx.x);
-  const int middle_ = middle(threadIdx.x);
+  const int middle_block_ = thread / 8;
+  const int low_ = thread % 8;
+  const int inner_block_ = inner_block(thread);
+  const int middle_ = middle(thread);
   Complex middle_forward_[4];
   Complex inner_forward_[4];
   Complex middle_inverse_[4];

@@ -156,6 +156,8 @@ cistern_status cistern_keyswitch(const cistern_key* key, const cistern_batch* ba
 cistern_status cistern_bootstrap(const cistern_key* key, const cistern_batch* batch,
                                  const uint64_t* tables, const uint64_t* table_indexes,
                                  uint32_t functions, void* stream);
+/* How many ciphertexts have really run together on the key's device, on average. 0 if none has. */
+cistern_status cistern_mean_batch(const cistern_key* key, double* mean);
 
 /* Integers, for the 2_2 sets: docs/integers.md. One is a run of large ciphertexts, one for each
  * two bits, least significant first. A boolean is one ciphertext. */

@@ -4,6 +4,7 @@
 // docs/library.md walks through it.
 
 #include <cistern/blocks.hpp>
+#include <cistern/bootstrap_statistics.hpp>
 #include <cistern/ciphertexts.hpp>
 #include <cistern/context.hpp>
 #include <cistern/device.hpp>

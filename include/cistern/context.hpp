@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <cistern/blocks.hpp>
+#include <cistern/bootstrap_statistics.hpp>
 #include <cistern/ciphertexts.hpp>
 #include <cistern/keys.hpp>
 #include <cistern/lookup_table.hpp>
@@ -61,6 +62,8 @@ class Context {
   /// Function f of a many-function table lands f times the batch size after the first result.
   void bootstrap(const DeviceKey& key, const DeviceTables& tables, const DeviceCiphertexts& input,
                  DeviceCiphertexts& output, Stream& stream, const Routing& routing = {}) const;
+  /// Never waits for the device.
+  [[nodiscard]] BootstrapStatistics bootstrap_statistics() const;
 
   // Building blocks for other libraries: docs/other-libraries.md.
 

@@ -124,7 +124,7 @@ class Expression {
 };
 
 enum class PlanStrategy {
-  kAutomatic,   ///< What suits the device and the size of the batch.
+  kAutomatic,   ///< What suits the device, its load and the size of the batch.
   kLatency,     ///< Few levels.
   kThroughput,  ///< Few bootstraps.
   kBalanced,    ///< In between.

@@ -2,7 +2,7 @@ target_sources(cistern_tests PRIVATE arithmetic_test.cpp bootstrap_test.cpp
   integer_arithmetic_test.cpp kernel_suite.cpp keyswitch_test.cpp narrow_keyswitch_test.cpp
   packing_test.cpp shapes_test.cpp squashing_test.cpp)
 if(CISTERN_HAS_CUDA)
-  target_sources(cistern_tests PRIVATE dispatch_test.cpp)
+  target_sources(cistern_tests PRIVATE dispatch_test.cpp many_callers_test.cpp)
 endif()
 
 # A process reads these settings once, so each gets a run of its own.

@@ -1,10 +1,7 @@
-#include <cstring>
 #include <numeric>
 #include <set>
 
 #include "backend/scheme/noise_model.hpp"
-#include "backend/support/bytes.hpp"
-#include "backend/support/parallel.hpp"
 #include "tests/kernels/kernel_suite.hpp"
 
 namespace cistern::test {
@@ -132,6 +129,17 @@ TEST_P(Bootstrap, NoiseIsWithinTheFormulaAndUnbiased) {
 class BootstrapBatches : public KernelSuite {};
 CISTERN_TEST_REDUCED_SETS(BootstrapBatches);
 
+TEST_P(BootstrapBatches, AreCountedForTheWholeDevice) {
+  const Context other(device());
+  const BootstrapStatistics before = other.bootstrap_statistics();
+  bootstrap({parameters(), random_messages(modulus())},
+            keys->encrypt_small(random_messages(3), random));
+  const BootstrapStatistics after = other.bootstrap_statistics();
+  EXPECT_EQ(after.ciphertexts - before.ciphertexts, 3);
+  EXPECT_EQ(after.calls - before.calls, 1);
+  EXPECT_EQ(after.batches - before.batches, 1);
+}
+
 TEST_P(BootstrapBatches, AwkwardSizesGiveTheBitsOfALoneBootstrap) {
   constexpr std::size_t kDistinct = 7;
   const Words values = random_messages(modulus());
@@ -188,72 +196,6 @@ TEST_P(BootstrapBatches, IndexesAndFunctionsSurviveABatchPastAWave) {
                      context->upload(keys->encrypt_small(messages, random), *stream), output,
                      *stream, {.input = &from, .table = &table});
   EXPECT_EQ(keys->client.decrypt(context->download(output, *stream)), expected);
-}
-
-// Races show only at full size, and when blocks of several kernels share a multiprocessor.
-class ManyStreams : public KernelSuite {
- protected:
-  void expect_the_bits_of_one_stream(std::size_t bootstraps) {
-    constexpr int kStreams = 16;
-    constexpr std::array<std::size_t, 12> kBatches{1, 2, 8, 13, 32, 33, 50, 64, 128, 200, 390, 600};
-    const Words values = random_messages(modulus());
-    const Words messages = random_messages(kBatches.back());
-    const Ciphertexts small = keys->encrypt_small(messages, random);
-    const Ciphertexts expected = bootstrap({parameters(), values}, small);
-    ASSERT_EQ(keys->client.decrypt(expected), look_up(values, messages));
-    const DeviceCiphertexts input = context->upload(small, *stream);
-    const DeviceTables table = context->upload(LookupTable(parameters(), values), *stream);
-    stream->synchronize();
-
-    const auto work = [&](std::size_t seed) {
-      Random own_random(seed);
-      Stream own = context->create_stream();
-      for (std::size_t done = 0; done < bootstraps / kStreams;) {
-        const Words picks =
-            random_words(kBatches[own_random() % kBatches.size()], own_random, small.count());
-        const DeviceIndexes from = context->upload_indexes(picks, own);
-        DeviceCiphertexts output = context->allocate(expected.dimension(), picks.size(), own);
-        context->bootstrap(*key, table, input, output, own, {.input = &from});
-        const Ciphertexts found = context->download(output, own);
-        for (std::size_t i = 0; i < picks.size(); ++i, ++done) {
-          ASSERT_EQ(std::memcmp(found[i].data(), expected[picks[i]].data(), found[i].size_bytes()),
-                    0)
-              << i << " of " << picks.size();
-        }
-      }
-    };
-    detail::parallel_for(kStreams, work, kStreams);
-  }
-};
-const std::array kTunedOnGpu{SetOnDevice{Where::kGpu, "classic_2_2", true},
-                             SetOnDevice{Where::kGpu, "multibit4_2_2", true}};
-CISTERN_TEST_SETS(Gpu, ManyStreams, kTunedOnGpu);
-
-TEST_P(ManyStreams, GiveTheBitsOfOne) {
-  if (small_run()) GTEST_SKIP() << "a sanitizer runs one kernel at a time";
-  expect_the_bits_of_one_stream(40'000);
-}
-
-TEST_P(ManyStreams, NeedAtMostHalfAGibibyteOfScratchEach) {
-  for (const std::size_t batch : awkward_batches()) {
-    Context fresh(device(), Policy::parse("driver"));
-    Stream own = fresh.create_stream();
-    const DeviceTables table =
-        context->upload(LookupTable(parameters(), random_messages(modulus())), *stream);
-    const DeviceCiphertexts input = junk(parameters().small_dimension(), batch);
-    DeviceCiphertexts output = junk(parameters().large_dimension(), batch);
-    stream->synchronize();
-    fresh.bootstrap(*key, table, input, output, own);
-    own.synchronize();
-    EXPECT_LE(fresh.pool().statistics().peak_requested_bytes, 512 * detail::kMiB) << batch;
-  }
-}
-
-class AMillion : public ManyStreams {};
-CISTERN_TEST_SETS(GpuLong, AMillion, kTunedOnGpu);
-
-TEST_P(AMillion, BootstrapsOnManyStreamsGiveTheBitsOfOne) {
-  expect_the_bits_of_one_stream(1'000'000);
 }
 
 }  // namespace

@@ -18,9 +18,10 @@ using namespace detail;
 
 class Dispatch {
  public:
-  Dispatch(int architecture, std::uint32_t multiprocessors)
-      : card_(real_card(architecture, multiprocessors)) {
-    const std::array for_hopper{&kClassicPair,   &kClassicSingle, &kClassicBulk, &kMultiBitPair,
+  Dispatch(int architecture, std::uint32_t multiprocessors, std::size_t queues = 8)
+      : card_(real_card(architecture, multiprocessors)), queues_(queues) {
+    const std::array for_hopper{&kClassicPair,   &kClassicSingle, &kClassicDouble,
+                                &kClassicBulk,   &kMultiBitPair,  &kMultiBitQuad,
                                 &kMultiBitBulk2, &kMultiBitBulk4, &kResidentPair};
     for (const BootstrapVariant* variant : kBootstrapVariants) {
       if (architecture < 90 && std::ranges::count(for_hopper, variant) > 0) continue;
@@ -32,7 +33,7 @@ class Dispatch {
   [[nodiscard]] BootstrapDispatcher dispatcher() const {
     std::vector<const BootstrapVariant*> addresses;
     for (const BootstrapVariant& variant : variants_) addresses.push_back(&variant);
-    return {addresses, card_};
+    return {addresses, card_, queues_};
   }
 
   // The first variant, and how much of the batch it takes.
@@ -44,6 +45,7 @@ class Dispatch {
 
  private:
   Card card_;
+  std::size_t queues_;
   std::vector<BootstrapVariant> variants_;
 };
 
@@ -51,8 +53,10 @@ TEST(Dispatch, GivesHopperItsOwnKernelsAndWholeWavesToTheBulkOnes) {
   const Dispatch h100(90, 132);
   EXPECT_EQ(h100("classic_2_2", 66), "classic_pair 66");
   EXPECT_EQ(h100("classic_2_2", 67), "classic_single 67");
+  EXPECT_EQ(h100("classic_2_2", 256), "classic_double 256");
   EXPECT_EQ(h100("classic_2_2", 528), "classic_bulk 528");
   EXPECT_EQ(h100("classic_2_2", 1060), "classic_bulk 1056");
+  EXPECT_EQ(h100("multibit4_2_2", 120), "multi_bit_quad 120");
   EXPECT_EQ(h100("multibit4_2_2", 128), "multi_bit_pair 128");
   EXPECT_EQ(h100("multibit4_2_2", 256), "multi_bit_bulk2 256");
   EXPECT_EQ(h100("multibit4_2_2", 1024), "multi_bit_bulk4 1024");
@@ -61,11 +65,20 @@ TEST(Dispatch, GivesHopperItsOwnKernelsAndWholeWavesToTheBulkOnes) {
 TEST(Dispatch, GivesManySmallCallersTheKernelsThatShareTheCard) {
   const Dispatch h100(90, 132);
   const Load one{12, 1};
-  const Load many = Load{372, 31}.running();
+  const Load few{120, 15};
+  const Load plans{280, 15};
+  const Load service{600, 27};
   EXPECT_EQ(h100("classic_2_2", 12, one), "classic_pair 12");
-  EXPECT_EQ(h100("classic_2_2", 12, many), "classic_single 12");
+  EXPECT_EQ(h100("classic_2_2", 8, few), "classic_single 8");
   EXPECT_EQ(h100("multibit4_2_2", 12, one), "multi_bit_pair 12");
-  EXPECT_EQ(h100("multibit4_2_2", 12, many), "multi_bit_bulk2 12");
+  EXPECT_EQ(h100("multibit4_2_2", 8, few), "multi_bit_quad 8");
+  EXPECT_EQ(h100("multibit4_2_2", 64, plans), "multi_bit_quad 64");
+  EXPECT_EQ(h100("multibit4_2_2", 32, service), "multi_bit_quad 32");
+
+  const Dispatch all_queues(90, 132, 32);
+  EXPECT_EQ(all_queues("multibit4_2_2", 32, plans), "multi_bit_quad 32");
+  EXPECT_EQ(all_queues("classic_2_2", 32, service), "classic_double 32");
+  EXPECT_EQ(all_queues("multibit4_2_2", 32, service), "multi_bit_bulk4 32");
 }
 
 TEST(Dispatch, SpreadsASmallBatchWhereFp64IsSlow) {

@@ -82,5 +82,19 @@ TEST_P(Nvtx, APlanShowsItsOperationsAndLevels) {
   EXPECT_THAT(round, testing::Not(Contains(upload)));
 }
 
+class GpuNvtx : public Nvtx {};
+INSTANTIATE_TEST_SUITE_P(Gpu, GpuNvtx, testing::Values(Where::kGpu),
+                         testing::PrintToStringParamName());
+
+TEST_P(GpuNvtx, ManyCallersShowTheirLoadAndTheirMergedCalls) {
+  const bool merges = detail::join(record("info")).find("multi_bit_quad") != std::string::npos;
+  const std::vector<std::string> lines = record(
+      "bench --workload transfer --params multibit4_2_2 --policy auto --threads 16 --calls 2 "
+      "--rounds 1");
+  EXPECT_THAT(lines, Contains(testing::HasSubstr("bootstraps under way = ")));
+  const auto merged = Contains(testing::StartsWith("nvtx push cistern merged bootstrap = "));
+  EXPECT_EQ(testing::Value(lines, merged), merges);
+}
+
 }  // namespace
 }  // namespace cistern::test

@@ -21,10 +21,11 @@ inline Owner<cudaStream_t> callers_stream(unsigned flags = cudaStreamNonBlocking
   return {stream, cudaStreamDestroy};
 }
 
-// In the global mode, which bars the most.
+// By default in the global mode, which bars the most.
 template <class Work>
-Owner<cudaGraph_t> capture(void* stream, const Work& work) {
-  must(cudaStreamBeginCapture(detail::native(stream), cudaStreamCaptureModeGlobal));
+Owner<cudaGraph_t> capture(void* stream, const Work& work,
+                           cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal) {
+  must(cudaStreamBeginCapture(detail::native(stream), mode));
   cudaGraph_t graph = nullptr;
   try {
     work();

@@ -1,4 +1,5 @@
 #include "backend/device/host_queue.hpp"
+#include "backend/kernels/bootstrap_counts.hpp"
 #include "backend/kernels/host/host_bootstrap.hpp"
 #include "backend/kernels/host/host_keyswitch.hpp"
 #include "backend/kernels/host/host_packing.hpp"
@@ -35,7 +36,10 @@ class HostKernels final : public Kernels {
 
   void bootstrap(const BootstrapCall& call, Stream& stream) const override {
     submit(device_stream(stream), [call] { host_bootstrap(call); });
+    counts_.add(call.count, false);
   }
+
+  [[nodiscard]] BootstrapStatistics statistics() const override { return counts_.with(0); }
 
   [[nodiscard]] std::size_t scratch_bytes(const BootstrapShape& /*shape*/,
                                           std::uint32_t /*count*/) const override {
@@ -83,6 +87,8 @@ class HostKernels final : public Kernels {
   static void submit(DeviceStream stream, const Task& task) {
     host_queue(stream.handle).submit(task);
   }
+
+  static inline BootstrapCounts counts_;
 };
 
 }  // namespace

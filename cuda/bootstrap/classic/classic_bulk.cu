@@ -166,6 +166,7 @@ void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
 
 }  // namespace
 
-const BootstrapVariant kClassicBulk{"classic_bulk", load, steady_pace<1, 8, 14700>, run};
+// A call leaves part of a block empty, and its blocks keep other streams' short kernels waiting.
+const BootstrapVariant kClassicBulk{"classic_bulk", load, steady_pace<1, 8, 14700, 4>, run};
 
 }  // namespace cistern::detail

@@ -19,14 +19,14 @@ inline bool is_tuned_shape(const BootstrapShape& shape, std::uint32_t group_size
 }
 
 // The pace of a kernel whose step takes `kClocks` on Hopper whatever its batch, and in which a
-// multiprocessor does the work of `kHalves` / 2 ciphertexts.
-template <std::uint32_t kGroup, std::uint32_t kHalves, int kClocks>
+// multiprocessor does the work of `kHalves` / 2 ciphertexts. `kEachCall` is as in Pace.
+template <std::uint32_t kGroup, std::uint32_t kHalves, int kClocks, std::uint32_t kEachCall = 0>
 std::optional<Pace> steady_pace(const BootstrapShape& shape, std::uint32_t /*count*/,
                                 const Card& card) {
   if (!is_tuned_shape(shape, kGroup)) return std::nullopt;
   const StepWork work(shape);
   return Pace{std::max(card.multiprocessors * kHalves / 2, 1U),
-              card.clocks(kClocks, (work.chain + work.bundle) * kHalves / 2)};
+              card.clocks(kClocks, (work.chain + work.bundle) * kHalves / 2), kEachCall};
 }
 
 // Where a classic key has this position (see key_layout.hpp).

@@ -10,14 +10,15 @@
 // each tile across and back.
 
 #include "backend/support/bytes.hpp"
-#include "cuda/bootstrap/multi_bit/monomials.cuh"
+#include "cuda/bootstrap/multi_bit/term_sums.cuh"
 #include "cuda/device/cluster.cuh"
+#include "cuda/merging/join_batch.cuh"
 
 namespace cistern::detail {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kCiphertexts = 4;  // of a lone block, or of a cluster
+constexpr int kCiphertexts = TermSums::kCiphertexts;  // of a lone block, or of a cluster
 
 template <int kBlockCount>
 struct Sharing {
@@ -28,7 +29,7 @@ struct Sharing {
     WideTile tiles[kCiphertexts];
     Monomials monomials;
     LineTwiddles twiddles;
-    alignas(16) std::uint32_t exponents[2][kTerms][kCiphertexts];
+    alignas(16) TermSums::Exponents exponents[2];
     CopyBarrier arrived;  // the block's own spectra, and the halves from the other
     CopyBarrier returned;
   };
@@ -36,11 +37,9 @@ struct Sharing {
 
 #if __CUDA_ARCH__ >= 900
 
-constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
 constexpr int kCoefficients = 2 * kLine;
 
 constexpr std::uint32_t kRowBytes = sizeof(WideTile) / kLine;
-constexpr int kAhead = 4;  // terms whose key is on its way
 
 // Quarter c of the threads that transform works out the exponents of the ciphertext in tile c. It
 // does so a step ahead, so that no one waits for the input. A cluster's idle threads could do it
@@ -72,8 +71,7 @@ class Exponents {
 };
 
 template <class Shape>
-CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position,
-                                     const Complex (&sums)[kCiphertexts][kEntries]) {
+CISTERN_DEVICE void multiply_spectra(std::uint32_t step, int position, const TermSums::Sums& sums) {
   auto& shared = dynamic_shared<typename Shape::Shared>();
   const int row = position / kLine;
   if constexpr (Shape::kBlocks > 1) shared.arrived.wait(step);
@@ -107,43 +105,16 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
   constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
   int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
   key += position;
-  Complex ahead[kAhead][kEntries];
-  const auto fetch = [&](int term) {  // terms past the last are those of the next position
-    CISTERN_UNROLL
-    for (int i = 0; i < kEntries; ++i) {
-      const double2 value = __ldcg(reinterpret_cast<const double2*>(
-          key + term / kTerms * kThreads + (term % kTerms * kEntries + i) * kTeamPoints));
-      ahead[term % kAhead][i] = {value.x, value.y};
-    }
-  };
-  CISTERN_UNROLL
-  for (int term = 0; term < kAhead; ++term) fetch(term);
+  TermSums terms(key);
 
   exponents.share(step + 1);
   __syncthreads();
   CISTERN_NO_UNROLL
   for (int left = kPositions / kThreads; left > 0; --left, position += kThreads, key += kThreads) {
-    const std::uint32_t point = Monomials::point(position);
-    Complex sums[kCiphertexts][kEntries];
-    Complex monomials[2][kCiphertexts];
-    CISTERN_UNROLL
-    for (int term = 0; term < kTerms; ++term) {
-      CISTERN_UNROLL
-      for (int c = 0; c < kCiphertexts && term + 1 < kTerms; ++c) {
-        monomials[(term + 1) % 2][c] =
-            shared.monomials(point, shared.exponents[step % 2][term + 1][c]);
-      }
-      // The two barriers order no data. They keep each term's loads together, which is faster.
-      __syncwarp();
-      CISTERN_UNROLL
-      for (int i = 0; i < kEntries * kCiphertexts; ++i) {
-        const Complex value = ahead[term % kAhead][i % kEntries];
-        Complex& sum = sums[i / kEntries][i % kEntries];
-        sum = term == 0 ? value : multiply_add(monomials[term % 2][i / kEntries], value, sum);
-      }
-      if (term + kAhead < kTerms || left > 1) fetch(term + kAhead);
-      __syncwarp();
-    }
+    TermSums::Sums sums;
+    terms.sum(position, shared.monomials, shared.exponents[step % 2], sums, [&](int term) {
+      if (term < kTerms || left > 1) terms.fetch(key + term / kTerms * kThreads, term % kTerms);
+    });
     multiply_spectra<Shape>(step, position, sums);
   }
   __syncthreads();
@@ -250,9 +221,10 @@ CISTERN_DEVICE void blind_rotate(const BootstrapCall& call, const TwiddleView& t
 
 template <class Shape>
 __global__ void __launch_bounds__(kThreads, 1)
-    multi_bit_bulk(const __grid_constant__ BootstrapCall call, TwiddleView twiddles,
-                   const __grid_constant__ LeadingTwiddles leading) {
+    multi_bit_bulk(const __grid_constant__ BootstrapCall call, Merging merging,
+                   TwiddleView twiddles, const __grid_constant__ LeadingTwiddles leading) {
 #if __CUDA_ARCH__ >= 900
+  if (threadIdx.x == 0 && blockIdx.x % Shape::kBlocks == 0) join_batch(merging, Shape::kBlocks);
   blind_rotate<Shape>(call, twiddles, leading);
 #endif
 }
@@ -260,16 +232,20 @@ __global__ void __launch_bounds__(kThreads, 1)
 template <class Shape>
 constexpr BootstrapVariant variant(std::string_view name) {
   constexpr std::size_t kBytes = sizeof(typename Shape::Shared);
-  return {name,
-          [] { return load_kernel(multi_bit_bulk<Shape>, kBytes, 90); },
-          steady_pace < kGroupSize,
-          2 * Shape::kOwn,
-          Shape::kBlocks == 1 ? 38800 : 24400 >,
-          [](const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
+  constexpr int kClocks = Shape::kBlocks == 1 ? 38800 : 24400;
+  // Each call leaves part of a block empty. Clusters also start less readily beside other work.
+  constexpr std::uint32_t kEachCall = kCiphertexts / 2 * Shape::kBlocks;
+  return {
+      .name = name,
+      .load = [] { return load_kernel(multi_bit_bulk<Shape>, kBytes, 90); },
+      .pace = steady_pace<kGroupSize, 2 * Shape::kOwn, kClocks, kEachCall>,
+      .merge =
+          [](const BootstrapCall& call, const Merging& merging, const Gpu& gpu, Stream& stream) {
             const unsigned blocks =
                 divide_up<unsigned>(call.count, Shape::kOwn * Shape::kBlocks) * Shape::kBlocks;
             launch(multi_bit_bulk<Shape>, {blocks, kThreads, kBytes, Shape::kBlocks},
-                   device_stream(stream), call, gpu.twiddles.view(), gpu.twiddles.leading());
+                   device_stream(stream), call, merging, gpu.twiddles.view(),
+                   gpu.twiddles.leading());
           }};
 }
 

@@ -169,6 +169,10 @@ static void test_bootstrap(uint64_t* switched) {
   OK(cistern_keyswitch(key, &down, stream));
   OK(cistern_bootstrap(key, &up, tables, swap, 2, stream));
   CHECK(decrypts_to(data, (uint64_t[]){5 + 1, 3, 7 - 5, 2 * 3}, 4));
+  double mean_batch = 0;
+  OK(cistern_mean_batch(key, &mean_batch));
+  CHECK(mean_batch == 2);
+  REFUSED(cistern_mean_batch(key, NULL), "mean is NULL");
   OK(cistern_free(pool, tables, stream));
   OK(cistern_free(pool, data, stream));
   OK(cistern_free(pool, swap, stream));

@@ -46,7 +46,7 @@ check_service() {
   CISTERN_SUMMARY=1 digest ./with-cistern --keys "$keys" 2>&1 | tee said
   # A transfer has as many keyswitches as 64-bit bootstraps, and checking its two balances takes two
   # more bootstraps. So a call that never reached us would show in the difference.
-  [[ $(grep -a '^cistern ' said) =~ Cistern:\ keyswitch\ ([0-9]+),\ bootstrap\ ([0-9]+).*TFHE-rs:\ none$ ]] ||
+  [[ $(grep -a '^cistern ' said) =~ Cistern:\ keyswitch\ ([0-9]+),\ bootstrap\ ([0-9]+).*TFHE-rs:\ none\; ]] ||
     fail "not every call ran on Cistern"
   ((BASH_REMATCH[2] - BASH_REMATCH[1] == 5 * 2)) || fail "some calls were not counted"
 }

@@ -70,3 +70,17 @@ if CISTERN_ARITHMETIC=float ./client 2>said; then exit 1; fi
 grep "CISTERN_ARITHMETIC is 'float'" said
 if CISTERN_LEAVE=everything ./client 2>said; then exit 1; fi
 grep "CISTERN_LEAVE has 'everything'" said
+
+# The program starts with all of CUDA's hardware queues, unless the user has chosen otherwise.
+link queues spliced.a <<<'#include <cstdio>
+#include <cstdlib>
+extern "C" void cuda_drop(void*, unsigned);
+int main(int count, char**) {
+  if (count > 1) cuda_drop(nullptr, 0);
+  const char* const queues = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  std::puts(queues != nullptr ? queues : "unset");
+}'
+unset CUDA_DEVICE_MAX_CONNECTIONS
+[[ $(./queues) == 32 ]]
+[[ $(CUDA_DEVICE_MAX_CONNECTIONS=4 ./queues) == 4 ]]
+[[ $(CISTERN_LEAVE=all ./queues) == unset ]]

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "backend/device/device.hpp"
+
+namespace cistern::detail {
+
+// What other streams have on the GPU.
+struct Load {
+  std::size_t batch = 0;
+  std::size_t calls = 0;
+
+  Load operator+(const Load& other) const { return {batch + other.batch, calls + other.calls}; }
+
+  // The part that runs beside one more call, if streams share this many hardware queues.
+  [[nodiscard]] Load running(std::size_t queues) const {
+    return calls < queues ? *this : Load{batch * (queues - 1) / calls, queues - 1};
+  }
+};
+
+// The mean batch of each stream, until the GPU has finished its calls. A kernel that is quick for
+// one caller takes more multiprocessors than it keeps busy, so callers who meet should take
+// another. The count only guides that choice, and a wrong one costs time alone.
+class WorkUnderWay {
+ public:
+  // Calls submit(others), which queues `batch` ciphertexts on `stream`, with the next function's
+  // answer. The batch counts from before that, so that callers who start together see each other.
+  template <class Submit>
+  void add(DeviceStream stream, std::size_t batch, Submit submit) {
+    if (is_captured(stream)) return submit(Load{});
+    const Submission submission(*this, stream, batch);
+    submit(submission.others);
+  }
+
+  // The batches of other streams. Callers tend to finish together, so a recent peak still counts.
+  // Takes no lock once there has been none for a while.
+  Load load_beside(DeviceStream stream);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Entry {
+    StreamHandle stream = nullptr;
+    Load recent;  // its latest calls; none once they have finished, and the entry is free
+    std::unique_ptr<DeviceEvent> done;
+    std::atomic<int> submitters = 0;  // who have yet to record `done`
+  };
+
+  struct Submission {
+    Submission(WorkUnderWay& work, DeviceStream stream, std::size_t batch);
+    Submission(const Submission&) = delete;
+    Submission& operator=(const Submission&) = delete;
+    ~Submission();
+
+    Load others;
+    Entry* entry = nullptr;
+  };
+
+  // A graph runs later, beside who knows what.
+  static bool is_captured(DeviceStream stream) {
+    return stream.device->capture_id(stream.handle) != 0;
+  }
+  Load recent_peak_beside(StreamHandle stream);
+
+  std::atomic<bool> any_ = false;
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+  std::size_t next_to_ask_ = 0;
+  Load peak_;
+  Clock::time_point last_near_peak_;
+};
+
+}  // namespace cistern::detail

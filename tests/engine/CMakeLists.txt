@@ -1,0 +1,1 @@
+target_sources(cistern_tests PRIVATE load_test.cpp)
