@@ -22,6 +22,7 @@ build_service() {
   { "$RECIPE" docs/tfhe-rs.md 'linker =' && "$RECIPE" docs/tfhe-rs.md CUDACXX; } >.cargo/config.toml
   [[ -f Cargo.lock ]] || cargo generate-lockfile
   cargo update --package tfhe --precise "$version"
+  cargo clean --release --package tfhe-rs-service # or it would keep an older Cistern
   cargo build --release
   cp target/release/tfhe-rs-service with-cistern
   cargo rustc --release -- -C linker=cc
