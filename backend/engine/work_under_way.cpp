@@ -1,11 +1,13 @@
 #include "backend/engine/work_under_way.hpp"
 
+#include <algorithm>
+
 #include "backend/support/quietly.hpp"
 
 namespace cistern::detail {
 namespace {
 
-constexpr std::chrono::milliseconds kPeakMemory{100};  // a few waves of the slowest kernel
+constexpr std::chrono::milliseconds kMemory{100};  // a few waves of the slowest kernel
 constexpr std::size_t kCallsInAMean = 64;
 // A call asks the driver about events until this many are unfinished, however many streams work.
 constexpr int kUnfinishedToFind = 2;
@@ -18,44 +20,58 @@ Load WorkUnderWay::load_beside(DeviceStream stream) {
   return recent_peak_beside(stream.handle);
 }
 
-Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
+void WorkUnderWay::notice_finished() {
   int unfinished = 0;
   for (std::size_t i = 0; i < entries_.size() && unfinished < kUnfinishedToFind; ++i) {
     Entry& entry = entries_[next_to_ask_++ % entries_.size()];
-    if (entry.recent.calls == 0 || entry.submitters > 0) continue;
-    if (entry.done->finished()) {
-      entry.recent = {};
-    } else {
-      ++unfinished;
-    }
+    if (!entry.busy || entry.submitters > 0) continue;
+    entry.busy = !entry.done->finished();
+    unfinished += entry.busy ? 1 : 0;
   }
+}
+
+Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
+  notice_finished();
   bool busy = false;
   Load others;
   for (const Entry& entry : entries_) {
-    if (entry.recent.calls == 0) continue;
-    busy = true;
-    if (entry.stream != stream) others = others + Load{entry.recent.batch / entry.recent.calls, 1};
+    busy |= entry.busy;
+    if (entry.busy && entry.stream != stream)
+      others = others + Load{entry.recent.batch / entry.recent.calls, 1};
   }
   const Clock::time_point now = Clock::now();
-  if (now - last_near_peak_ > kPeakMemory || others.batch > peak_.batch) peak_ = others;
-  if (2 * others.batch >= peak_.batch) last_near_peak_ = now;
-  any_ = busy || peak_.batch > 0;
-  return peak_;
+  if (now - last_near_peak_ > kMemory || others.calls > peak_calls_) peak_calls_ = others.calls;
+  if (4 * others.calls >= 3 * peak_calls_) last_near_peak_ = now;
+  if (others.calls > 0) last_seen_ = others;
+  any_ = busy || peak_calls_ > 0;
+  if (peak_calls_ == 0) return {};
+  return {last_seen_.batch * peak_calls_ / last_seen_.calls, peak_calls_};
+}
+
+// The stream's own, or else one whose stream has been quiet for a while.
+WorkUnderWay::Entry& WorkUnderWay::entry_for(StreamHandle stream) {
+  const Clock::time_point now = Clock::now();
+  const auto is_quiet = [&](const Entry& entry) {
+    return !entry.busy && now - entry.last_call > kMemory;
+  };
+  auto found = std::ranges::find(entries_, stream, &Entry::stream);
+  if (found == entries_.end()) found = std::ranges::find_if(entries_, is_quiet);
+  Entry& entry = found != entries_.end() ? *found : entries_.emplace_back();
+  if (is_quiet(entry)) entry.recent = {};
+  entry.stream = stream;
+  entry.last_call = now;
+  return entry;
 }
 
 WorkUnderWay::Submission::Submission(WorkUnderWay& work, DeviceStream stream, std::size_t batch) {
   const std::scoped_lock lock(work.mutex_);
   others = work.recent_peak_beside(stream.handle);
-  for (Entry& known : work.entries_) {
-    if (known.stream == stream.handle || (entry == nullptr && known.recent.calls == 0))
-      entry = &known;
-  }
-  if (entry == nullptr) entry = &work.entries_.emplace_back();
+  entry = &work.entry_for(stream.handle);
   if (!entry->done) entry->done = stream.device->create_event();
-  entry->stream = stream.handle;
   Load& recent = entry->recent;
   if (recent.calls == kCallsInAMean) recent = {recent.batch / 2, recent.calls / 2};
   recent = recent + Load{batch, 1};
+  entry->busy = true;
   ++entry->submitters;
   work.any_ = true;
 }

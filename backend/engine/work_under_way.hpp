@@ -23,8 +23,8 @@ struct Load {
   }
 };
 
-// The mean batch of each stream, until the GPU has finished its calls. A kernel that is quick for
-// one caller takes more multiprocessors than it keeps busy, so callers who meet should take
+// Which streams have batches on the GPU, and how large theirs usually are. A kernel that is quick
+// for one caller takes more multiprocessors than it keeps busy, so callers who meet should take
 // another. The count only guides that choice, and a wrong one costs time alone.
 class WorkUnderWay {
  public:
@@ -37,8 +37,8 @@ class WorkUnderWay {
     submit(submission.others);
   }
 
-  // The batches of other streams. Callers tend to finish together, so a recent peak still counts.
-  // Takes no lock once there has been none for a while.
+  // The batches of other streams. Callers tend to finish together, so their recent peak in
+  // number still counts. Takes no lock once there has been none for a while.
   Load load_beside(DeviceStream stream);
 
  private:
@@ -46,7 +46,9 @@ class WorkUnderWay {
 
   struct Entry {
     StreamHandle stream = nullptr;
-    Load recent;  // its latest calls; none once they have finished, and the entry is free
+    Load recent;  // its latest calls, of which a few would say little about the next
+    Clock::time_point last_call;
+    bool busy = false;
     std::unique_ptr<DeviceEvent> done;
     std::atomic<int> submitters = 0;  // who have yet to record `done`
   };
@@ -65,13 +67,16 @@ class WorkUnderWay {
   static bool is_captured(DeviceStream stream) {
     return stream.device->capture_id(stream.handle) != 0;
   }
+  void notice_finished();
   Load recent_peak_beside(StreamHandle stream);
+  Entry& entry_for(StreamHandle stream);
 
   std::atomic<bool> any_ = false;
   std::mutex mutex_;
   std::deque<Entry> entries_;
   std::size_t next_to_ask_ = 0;
-  Load peak_;
+  std::size_t peak_calls_ = 0;
+  Load last_seen_;  // the latest that was not empty
   Clock::time_point last_near_peak_;
 };
 

@@ -35,6 +35,19 @@ TEST_P(UnderWay, CountsOtherStreamsUntilTheyHaveFinished) {
   EXPECT_TRUE(eventually([&] { return work.load_beside(device_stream(second)).batch == 0; }));
 }
 
+// Or a plan's wide first levels would decide the kernels of all its later ones.
+TEST_P(UnderWay, RemembersHowManyCallersThereWereButNotTheirLargestBatches) {
+  Pool pool = make("auto");
+  Stream first = pool.create_stream();
+  Stream second = pool.create_stream();
+  detail::WorkUnderWay work;
+  const Gate gate(first);
+  work.add(device_stream(first), 30, [](const Load&) {});
+  EXPECT_EQ(work.load_beside(device_stream(second)).batch, 30);
+  work.add(device_stream(first), 10, [](const Load&) {});
+  EXPECT_EQ(work.load_beside(device_stream(second)).batch, 20);
+}
+
 // Or callers who start together would each take scratch memory as if alone.
 TEST_P(UnderWay, CountsABatchWhileItIsBeingSubmitted) {
   Pool pool = make("auto");

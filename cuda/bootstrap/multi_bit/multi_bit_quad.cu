@@ -21,12 +21,13 @@ namespace {
 constexpr unsigned kBlocks = TermSums::kCiphertexts;
 constexpr unsigned kSummers = 128;
 constexpr unsigned kThreads = ChainFft::kThreads + kSummers;
+constexpr unsigned kExponentSteps = 4;  // kept at a time; the newest is two steps ahead
 
 struct Shared {
   Complex bundle[TermSums::kEntries][kTeamPoints];
   ChainFft::Tile tile;
   Monomials monomials;
-  alignas(16) TermSums::Exponents exponents[2];
+  alignas(16) TermSums::Exponents exponents[kExponentSteps];
   CopyBarrier filled;   // this block's bundle has arrived
   CopyBarrier emptied;  // all four blocks have used theirs
   bool prefetches;      // in the first block
@@ -37,6 +38,7 @@ struct Shared {
 constexpr int kCoefficients = 2 * ChainFft::kOuterPoints;
 constexpr unsigned kPositions = kTeamPoints / kBlocks;  // of a block
 constexpr unsigned kTurns = kPositions / kSummers;
+constexpr unsigned kExponentThreads = kTerms * kBlocks;
 
 // Thread 4 t + c of the first 64 works out the exponents of term t for ciphertext c.
 class Exponents {
@@ -49,9 +51,8 @@ class Exponents {
     return Monomials::exponent(input_ + step * kGroupSize, threadIdx.x / kBlocks);
   }
   static CISTERN_DEVICE void share(std::uint32_t step, std::uint32_t value) {
-    if (threadIdx.x >= kTerms * kBlocks) return;
-    dynamic_shared<Shared>().exponents[step % 2][threadIdx.x / kBlocks][threadIdx.x % kBlocks] =
-        value;
+    auto& exponents = dynamic_shared<Shared>().exponents[step % kExponentSteps];
+    exponents[threadIdx.x / kBlocks][threadIdx.x % kBlocks] = value;
   }
 
  private:
@@ -90,11 +91,12 @@ CISTERN_DEVICE void make_bundles(const Complex* key, std::uint32_t steps) {
     const Complex* const now = key_of(turn);
     const Complex* const next = key_of(min(turn + 1, steps * kTurns - 1));
     TermSums::Sums sums;
-    terms.sum(position_of(turn), shared.monomials, shared.exponents[step % 2], sums, [&](int term) {
-      terms.fetch(term < kTerms ? now : next, term % kTerms);
-      if (prefetches && term % 2 == 0)
-        prefetch_to_l2(next + (term - TermSums::kAhead) * kGgswPoints + line);
-    });
+    terms.sum(position_of(turn), shared.monomials, shared.exponents[step % kExponentSteps], sums,
+              [&](int term) {
+                terms.fetch(term < kTerms ? now : next, term % kTerms);
+                if (prefetches && term % 2 == 0)
+                  prefetch_to_l2(next + (term - TermSums::kAhead) * kGgswPoints + line);
+              });
     if (step > 0 && turn % kTurns == 0) shared.emptied.wait(step - 1);
     send_sums(sums, position_of(turn));
     if (turn % kTurns == kTurns - 1)
@@ -128,7 +130,11 @@ CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Exponents& expone
     ChainFft::Inner products[2];
     fft.finish_forward(spectra);
     shared.filled.wait(step);
-    Exponents::share(step + 2, exponent);
+    if (threadIdx.x < kExponentThreads) {
+      Exponents::share(step + 2, exponent);
+      // The arrival below orders this too, but racecheck does not follow one across the cluster.
+      shared.emptied.arrive();
+    }
     multiply_by_ggsw<ProductOrder::kByPoint>(spectra, bundle, products);
     fft.start_inverse(products);
     barrier_sync<ChainFft::kThreads>(1);
@@ -154,12 +160,12 @@ __global__ void __launch_bounds__(kThreads, 1)
   Shared& shared = dynamic_shared<Shared>();
   const std::uint32_t steps = call.shape.lwe_dimension / kGroupSize;
   const Exponents exponents(call);
-  for (std::uint32_t step = 0; step < min(2U, steps); ++step)
+  for (std::uint32_t step = 0; step < min(2U, steps) && threadIdx.x < kExponentThreads; ++step)
     Exponents::share(step, exponents.of(step));
   shared.monomials.fill(twiddles);
   if (threadIdx.x == 0) {
     shared.filled.initialise(kSummers);
-    shared.emptied.initialise(kBlocks);
+    shared.emptied.initialise(kBlocks + kExponentThreads);
     if (blockIdx.x % kBlocks == 0) shared.prefetches = join_batch(merging, kBlocks);
   }
   cluster_sync();
