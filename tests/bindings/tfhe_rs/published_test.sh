@@ -44,6 +44,7 @@ check_service() {
     [[ $(CISTERN_LEAVE=$leave digest ./with-cistern --keys "$keys") == "$theirs" ]] ||
       fail "CISTERN_LEAVE=$leave does not give TFHE-rs's bytes"
   done
+  CISTERN_ARITHMETIC=integer digest ./with-cistern --keys "$keys" >/dev/null
   CISTERN_SUMMARY=1 digest ./with-cistern --keys "$keys" 2>&1 | tee said
   # A transfer has as many keyswitches as 64-bit bootstraps, and checking its two balances takes two
   # more bootstraps. So a call that never reached us would show in the difference.
