@@ -45,6 +45,8 @@ TEST_P(Process, WarmCallsTakeNothingFromTheHostsHeap) {
       const std::size_t before = heap_allocations();
       pool.free(pool.allocate(100'000, NativeStream{}), NativeStream{});
       pool.free_idle(pool.allocate(100, stream));
+      // As large as a lone multi-bit call's scratch with full-size keys, and so never cached.
+      pool.free(pool.allocate(30'000'000, stream), stream);
       auto switched = context.allocate(keys.parameters.small_dimension(), 2, stream);
       context.keyswitch(key, data, switched, stream);
       context.bootstrap(key, table, switched, data, stream);

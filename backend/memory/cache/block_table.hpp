@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -32,8 +33,11 @@ class BlockTable {
 
   // Sharded, so that threads freeing different blocks rarely share a lock.
   struct alignas(64) Shard {
+    using allocator_type = std::pmr::polymorphic_allocator<>;
+    explicit Shard(const allocator_type& allocator) : blocks(allocator) {}
+
     ShortMutex mutex;
-    std::unordered_map<const void*, Block> blocks;  // changed only under both locks
+    std::pmr::unordered_map<const void*, Block> blocks;  // changed only under both locks
   };
 
   Shard& shard_of(const void* address);
@@ -41,7 +45,9 @@ class BlockTable {
 
   ShortMutex mutex_;  // taken before a shard's
   std::map<std::size_t, PoolCounts> history_;
-  std::vector<Shard> shards_{kShards};
+  // Entries are used again, so that a block which is never cached takes no host memory either.
+  std::pmr::unsynchronized_pool_resource entries_;
+  std::pmr::vector<Shard> shards_{kShards, &entries_};
 };
 
 void add_counts(PoolCounts& sum, const PoolCounts& part);
