@@ -17,9 +17,14 @@ struct RoundSchedule {
   std::uint32_t growth;  // how many times longer a round is than the one before
   std::uint32_t most_steps;
   std::uint32_t first_steps;
+  // The first round's bundles have a small buffer of their own. The GPU can then start on them
+  // while the host gets the large one, which takes it a fiftieth of a small batch's time.
+  bool head_start;
 
   RoundSchedule(std::uint32_t positions, std::uint32_t steps, std::uint32_t multiprocessors)
-      : apart(4 * positions <= multiprocessors), growth(positions <= 4 ? 3 : 2) {
+      : apart(4 * positions <= multiprocessors),
+        growth(positions <= 4 ? 3 : 2),
+        head_start(positions <= 8) {
     // Bundles take 64 KiB for each ciphertext and step, and those of two rounds exist at once.
     if (8 * positions <= 3 * multiprocessors) {
       // The makers stay for the whole round, in the room that the chains leave. More than are
@@ -34,7 +39,14 @@ struct RoundSchedule {
       most_steps = std::min({25U, 2112 / positions, steps});
       makers = most_steps * kItemsPerStep;
     }
-    first_steps = std::min(most_steps, positions <= 8 ? 8U : 16U);
+    first_steps = std::min(most_steps, head_start ? 8U : 16U);
+
+    // The steps may run out while the rounds are still growing.
+    std::uint32_t longest = first_steps;
+    for (std::uint32_t left = steps - longest; longest < std::min(most_steps, left);
+         left -= longest)
+      longest = std::min(steps_after(longest), left);
+    most_steps = longest;
   }
 
   [[nodiscard]] std::uint32_t steps_after(std::uint32_t last) const {

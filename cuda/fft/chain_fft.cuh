@@ -54,9 +54,10 @@ class ChainFft {
 
   // After the forward transform the thread has this position and the next seven. Eight
   // neighbouring lanes are 32 positions apart.
-  static CISTERN_DEVICE int first_position(unsigned thread = threadIdx.x) {
+  static CISTERN_DEVICE int first_position(unsigned thread) {
     return 64 * inner_block(thread) + 8 * middle(thread);
   }
+  CISTERN_DEVICE int first_position() const { return first_position(thread); }
 
   // Needs a block barrier before `finish_forward`.
   CISTERN_DEVICE void start_forward(Outer& x) const {

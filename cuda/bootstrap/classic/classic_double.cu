@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   const std::uint64_t* const input = call.input(position);
   ChainAccumulator accumulator(call, position, fft, shared.groups[group].accumulator);
   const DigitMaker digits(call.shape.base_log, fft.line);
-  const int first_slot = classic_slot(fft.first_position(fft.thread));
+  const int first_slot = classic_slot(fft.first_position());
   std::uint64_t mask_word = input[0];
   CISTERN_NO_UNROLL
   for (std::uint32_t step = 0; step < call.shape.lwe_dimension; ++step) {

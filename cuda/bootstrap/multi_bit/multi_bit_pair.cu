@@ -93,11 +93,16 @@ std::size_t scratch_of_wave(std::uint32_t positions, const RoundSchedule& schedu
          (schedule.most_steps * sizeof(Complex[kGgswPoints]) + sizeof(PairShared::accumulator));
 }
 
+std::size_t scratch_of_head_start(std::uint32_t positions, const RoundSchedule& schedule) {
+  return schedule.head_start ? positions * schedule.first_steps * sizeof(Complex[kGgswPoints]) : 0;
+}
+
 std::size_t scratch_bytes(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
   std::size_t most = 0;
   for (std::uint32_t positions = 1; positions <= std::min(count, wave_of(card)); ++positions) {
-    most = std::max(most,
-                    scratch_of_wave(positions, {positions, shape.steps(), card.multiprocessors}));
+    const RoundSchedule schedule(positions, shape.steps(), card.multiprocessors);
+    most = std::max(
+        most, scratch_of_head_start(positions, schedule) + scratch_of_wave(positions, schedule));
   }
   return most;
 }
@@ -116,28 +121,33 @@ std::optional<Pace> pace(const BootstrapShape& shape, std::uint32_t count, const
 void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t positions,
               const Gpu& gpu, Stream& stream) {
   const RoundSchedule schedule(positions, call.shape.steps(), gpu.card.multiprocessors);
-  const std::size_t half = std::size_t{positions} * schedule.most_steps * kGgswPoints;
-  const Buffer scratch = stream.allocate(scratch_of_wave(positions, schedule));
-  // With over half of its shared memory, a block has a multiprocessor to itself.
-  const std::size_t alone_bytes = std::max(kSharedBytes, gpu.card.shared_bytes / 2 + 2 * kKiB);
-  auto* const values = static_cast<Complex*>(scratch.data());
-  auto* const carried = reinterpret_cast<std::uint32_t*>(values + 2 * half);
   const DeviceStream queue = device_stream(stream);
-  // Before CUDA 12.3 a graph has no such edge.
-  const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
-  const auto round = [&](const Bundles& ready, const Bundles& next, const Grid& grid) {
+  const auto round = [&](const Bundles& ready, const Bundles& next, std::uint32_t* carried,
+                         const Grid& grid) {
     launch(multi_bit_round, grid, queue, call, ready, next, carried, gpu.twiddles.view(),
            gpu.twiddles.leading());
   };
 
-  Bundles ready{first, positions, 0, schedule.first_steps, values};
-  round({}, ready, {2 * gpu.card.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
+  const std::size_t bytes = scratch_of_wave(positions, schedule);
+  const Buffer early =
+      stream.allocate(schedule.head_start ? scratch_of_head_start(positions, schedule) : bytes);
+  Bundles ready{first, positions, 0, schedule.first_steps, static_cast<Complex*>(early.data())};
+  round({}, ready, nullptr, {2 * gpu.card.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
+
+  const Buffer late = schedule.head_start ? stream.allocate(bytes) : Buffer();
+  auto* const values = static_cast<Complex*>((schedule.head_start ? late : early).data());
+  const std::size_t half = std::size_t{positions} * schedule.most_steps * kGgswPoints;
+  auto* const carried = reinterpret_cast<std::uint32_t*>(values + 2 * half);
+  // With over half of its shared memory, a block has a multiprocessor to itself.
+  const std::size_t alone_bytes = std::max(kSharedBytes, gpu.card.shared_bytes / 2 + 2 * kKiB);
+  // Before CUDA 12.3 a graph has no such edge.
+  const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
   while (ready.steps > 0) {
     const std::uint32_t done = ready.first_step + ready.steps;
     const Bundles next{first, positions, done,
                        std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),
                        ready.values == values ? values + half : values};
-    round(ready, next,
+    round(ready, next, carried,
           {2 * positions + (next.steps > 0 ? schedule.makers : 0), PairChain::kThreads,
            schedule.apart ? alone_bytes : kSharedBytes, 2, may_overlap});
     ready = next;
