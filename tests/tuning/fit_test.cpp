@@ -86,7 +86,7 @@ TEST(Fit, ATunedPolicyMissesNothingAndHoldsAboutTheBestCutOrLess) {
       const PoolStatistics pool = simulate(trace, policy);
       EXPECT_EQ(pool.misses, 0);
       EXPECT_LE(pool.peak_held_bytes,
-                tuning::total_bytes(RangePeaks(traces).cheapest_classes()) * 11 / 10);
+                tuning::total_bytes(RangePeaks(traces).cheapest_classes()) * 33 / 32);
     }
     EXPECT_EQ(file_of(policy), file_of(tuning::tune(traces, std::nullopt, kEffort)));
   }

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array<double, 4> kLendFactors{4, 2, 8, 1.5};
 constexpr int kMostRegrowths = 6;
 constexpr std::size_t kLeastSavingOneIn = 2000;
-constexpr std::size_t kOverBestCutOneIn = 16;
+constexpr std::size_t kHeadroomOneIn = 32;
 
 // Looks for the smallest inventory that misses nothing.
 class LeanSearch {
@@ -161,8 +161,7 @@ Policy tune(std::span<const Trace> traces, std::optional<std::size_t> budget,
     return fit_budget(traces, peaks, lean, *budget, effort / 2).policy();
 
   lean.budget = budget.value_or(SIZE_MAX);
-  const std::size_t best_cut = total_bytes(peaks.cheapest_classes());
-  const std::size_t most = std::min(best_cut + best_cut / kOverBestCutOneIn, lean.budget);
+  const std::size_t most = std::min(bytes + bytes / kHeadroomOneIn, lean.budget);
   // More blocks change who borrows which, and that can cause a miss.
   LeanSearch repair(judge, judge.work() + effort / 2);
   for (std::size_t room = most - bytes; room > bytes / 100; room = room * 3 / 4) {
