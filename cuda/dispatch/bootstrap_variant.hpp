@@ -41,6 +41,7 @@ extern const BootstrapVariant kMultiBitPair;
 extern const BootstrapVariant kMultiBitQuad;
 extern const BootstrapVariant kMultiBitBulk2;
 extern const BootstrapVariant kMultiBitBulk4;
+extern const BootstrapVariant kCompactFed;
 extern const BootstrapVariant kCompactLone;
 extern const BootstrapVariant kCompact;
 extern const BootstrapVariant kResidentLone;
@@ -52,9 +53,9 @@ extern const BootstrapVariant kIntegerLone;
 extern const BootstrapVariant kIntegerBulk;
 
 inline constexpr std::array kBootstrapVariants{
-    &kClassicPair,  &kClassicSingle, &kClassicDouble, &kClassicBulk, &kMultiBitPair,
-    &kMultiBitQuad, &kMultiBitBulk2, &kMultiBitBulk4, &kCompactLone, &kCompact,
-    &kResidentLone, &kResident,      &kResidentPair,  &kSpread,      &kStreamed,
-    &kIntegerLone,  &kIntegerBulk};
+    &kClassicPair,  &kClassicSingle, &kClassicDouble, &kClassicBulk,  &kMultiBitPair,
+    &kMultiBitQuad, &kMultiBitBulk2, &kMultiBitBulk4, &kCompactFed,   &kCompactLone,
+    &kCompact,      &kResidentLone,  &kResident,      &kResidentPair, &kSpread,
+    &kStreamed,     &kIntegerLone,   &kIntegerBulk};
 
 }  // namespace cistern::detail

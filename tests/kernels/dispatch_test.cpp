@@ -81,6 +81,14 @@ TEST(Dispatch, GivesManySmallCallersTheKernelsThatShareTheCard) {
   EXPECT_EQ(all_queues("multibit4_2_2", 32, service), "multi_bit_bulk4 32");
 }
 
+TEST(Dispatch, MakesBundlesBesideTheChainsWhereTheCardHasRoom) {
+  const Dispatch a100(80, 108);
+  EXPECT_EQ(a100("multibit4_2_2", 32), "compact_fed 32");
+  EXPECT_EQ(a100("multibit4_2_2", 64), "compact_lone 64");
+  EXPECT_EQ(a100("multibit4_2_2", 8, {120, 15}), "compact 8");
+  EXPECT_EQ(Dispatch(90, 132)("multibit4_2_2", 32), "multi_bit_pair 32");
+}
+
 TEST(Dispatch, SpreadsASmallBatchWhereFp64IsSlow) {
   EXPECT_EQ(Dispatch(80, 108)("classic_2_2", 1), "compact_lone 1");
   EXPECT_EQ(Dispatch(89, 142)("classic_2_2", 1), "spread 1");

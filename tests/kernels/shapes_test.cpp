@@ -45,7 +45,8 @@ class RandomWork {
                             sizeof(std::uint64_t) * shape().glwe_words() * spec_.digits.levels *
                                 (2 * shape().glwe_size() + 5);
     for (const std::string& name : detail::Access::state(roomy).variants(shape())) {
-      if (tight && name == "multi_bit_pair") continue;  // it leaves a full pool to the others
+      // These leave a full pool to the others.
+      if (tight && (name == "multi_bit_pair" || name == "compact_fed")) continue;
       Context context(gpu, Policy::parse(tight ? detail::concat("driver+cap=", cap) : "driver"));
       detail::Access::state(context).force({"", name});
       EXPECT_TRUE(run(context, key) == expected) << name;

@@ -1,1 +1,1 @@
-target_sources(cistern PRIVATE bundle_maker.cu compact.cu resident.cu streamed.cu)
+target_sources(cistern PRIVATE bundle_maker.cu compact.cu compact_fed.cu resident.cu streamed.cu)
