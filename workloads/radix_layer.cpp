@@ -36,18 +36,47 @@ Buffers RadixLayer::allocate(std::initializer_list<std::size_t> sizes) {
   return buffers;
 }
 
+Buffers RadixLayer::allocate_cleared(std::initializer_list<std::size_t> sizes) {
+  Buffers buffers = allocate(sizes);
+  for (const Buffer& buffer : buffers) clear(buffer.data(), buffer.size());
+  return buffers;
+}
+
 OwnedMemory RadixLayer::own(std::size_t bytes) {
   OwnedMemory memory(context.pool(), stream, bytes);
+  clear(memory.data(), bytes);
   wait();
   return memory;
 }
 
 OwnedMemory RadixLayer::own_upload(std::size_t bytes) {
   OwnedMemory memory(context.pool(), stream, bytes);
-  const std::vector<std::byte> contents(bytes);
-  detail::device_stream(stream).copy_to_device(memory.data(), contents.data(), bytes);
+  clear(memory.data(), bytes);
+  upload(memory.data(), bytes);
   wait();
   return memory;
+}
+
+void RadixLayer::clear(void* memory, std::size_t bytes) const {
+  detail::device_stream(stream).fill(memory, 0, bytes);
+}
+
+void RadixLayer::upload(void* memory, std::size_t bytes) {
+  host_memory.resize(std::max(host_memory.size(), bytes));
+  detail::device_stream(stream).copy_to_device(memory, host_memory.data(), bytes);
+}
+
+void RadixLayer::download_and_wait(const void* memory, std::size_t bytes) {
+  host_memory.resize(std::max(host_memory.size(), bytes));
+  detail::device_stream(stream).copy_to_host(host_memory.data(), memory, bytes);
+  wait();
+}
+
+void RadixLayer::linear_steps(const Buffer& memory, std::size_t steps) const {
+  const std::size_t bytes = std::min(large(1), memory.size() / 2);
+  auto* const first = static_cast<std::byte*>(memory.data());
+  for (std::size_t i = 0; i < steps; ++i)
+    detail::device_stream(stream).copy_on_device(first + bytes, first, bytes);
 }
 
 void RadixLayer::wait(int times) {
@@ -71,6 +100,7 @@ Lookup::Lookup(RadixLayer& layer, LookupShape shape)
     : layer_(layer),
       workspace_(layer.stream.allocate(layer.large(shape.blocks))),
       table_of_block_(random_words(shape.blocks, shape.tables, layer.random)) {
+  layer.clear(workspace_.data(), workspace_.size());
   std::vector<LookupTable> tables;
   for (std::size_t i = 0; i < shape.tables; ++i)
     tables.push_back(layer.work.tables()[i % EncryptedWork::kTables]);
@@ -83,7 +113,14 @@ Lookup::Lookup(RadixLayer& layer, LookupShape shape)
       layer.allocate({layer.large(shape.blocks),
                       shape.keyswitches ? shape.blocks * small : layer.large(shape.blocks),
                       layer.large(shape.functions * shape.blocks), shape.blocks * kWordBytes});
-  layer.wait(shape.waits);
+  layer.clear(stages_.back().data(), stages_.back().size());
+  layer.linear_steps(stages_.back(), 1);
+  const std::size_t table_bytes = std::min(tables.front().words().size_bytes(), workspace_.size());
+  for (std::size_t i = 1; i < shape.tables; ++i) {
+    layer.wait();
+    layer.upload(workspace_.data(), table_bytes);
+  }
+  layer.wait(shape.waits - static_cast<int>(shape.tables - 1));
 }
 
 void Lookup::apply(Blocks& blocks, std::size_t count) {

@@ -7,6 +7,10 @@
 // The habits of TFHE-rs's integer layer, as its traces show them: every operation allocates its
 // scratch memory and uploads its tables anew, and waits for its stream many times. The tables here
 // are random permutations, so the results can be checked but mean nothing.
+//
+// It also makes the layer's many small fills and copies, though no result needs them. They queue
+// for the same lock in the driver as allocations do, so without them the driver's pool would look
+// better than it is.
 namespace cistern::workloads {
 
 using Buffers = std::vector<Buffer>;
@@ -39,11 +43,18 @@ struct RadixLayer {
   // The bytes of so many blocks under the large key.
   [[nodiscard]] std::size_t large(std::size_t blocks) const;
   [[nodiscard]] Buffers allocate(std::initializer_list<std::size_t> sizes);
-  // Allocates, and waits.
+  [[nodiscard]] Buffers allocate_cleared(std::initializer_list<std::size_t> sizes);
+  // Allocates, clears, and waits.
   [[nodiscard]] OwnedMemory own(std::size_t bytes);
   // The same, with that many bytes copied from the host.
   [[nodiscard]] OwnedMemory own_upload(std::size_t bytes);
   void wait(int times = 1);
+
+  void clear(void* memory, std::size_t bytes) const;
+  // These overwrite `memory`, or read it, with nothing that matters.
+  void upload(void* memory, std::size_t bytes);
+  void download_and_wait(const void* memory, std::size_t bytes);
+  void linear_steps(const Buffer& memory, std::size_t steps) const;
 
   [[nodiscard]] Blocks view(void* memory, std::size_t blocks) const;
   // `count` blocks, from and to the given positions.
@@ -54,12 +65,13 @@ struct RadixLayer {
   Random random;
   Stream stream;
   std::size_t bootstraps = 0;
+  std::vector<std::byte> host_memory{};
 };
 
 struct LookupShape {
   std::size_t blocks;
   std::size_t tables = 1;
-  int waits = 2;              // as it is set up
+  int waits = 2;              // as it is set up, with those between its tables
   std::size_t functions = 1;  // that it has room for
   bool keyswitches = true;
 };

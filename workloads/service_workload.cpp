@@ -86,20 +86,22 @@ class CarryChain {
       : layer_(layer),
         groups_(detail::divide_up<std::size_t>(width, 4)),
         sequential_(std::max<std::size_t>(groups_ / 2, 2) - 1),
-        state_memory_(
-            layer.allocate({layer.large(2 * width), layer.large(width), layer.large(width)})),
+        state_memory_(layer.allocate_cleared(
+            {layer.large(2 * width), layer.large(width), layer.large(width)})),
         states_(layer, {.blocks = width, .tables = 9, .waits = 10, .functions = 2}),
-        carry_memory_(
-            layer.allocate({layer.large(width), layer.large(width), layer.large(width + 1),
-                            layer.large(groups_ + 1), layer.large(groups_), width * kWord})),
+        carry_memory_(layer.allocate_cleared({layer.large(width), layer.large(width),
+                                              layer.large(width + 1), layer.large(groups_ + 1),
+                                              layer.large(groups_), width * kWord})),
         carries_(layer, {.blocks = width, .tables = 11, .waits = 12}),
-        group_memory_(layer.allocate({layer.large(sequential_ + 1)})),
+        group_memory_(layer.allocate_cleared({layer.large(sequential_ + 1)})),
         between_groups_(layer, {.blocks = sequential_, .tables = 3, .waits = 6}) {}
 
   // A comparison needs only each group's carry, and a sum needs each block's.
   void propagate(Blocks& blocks, bool to_every_block) {
     states_.apply(blocks, blocks.messages.size());
+    layer_.linear_steps(state_memory_.front(), 4 + (to_every_block ? 0 : groups_));
     carries_.apply(blocks, to_every_block ? blocks.messages.size() : groups_);
+    layer_.linear_steps(state_memory_.front(), 8);
     between_groups_.apply(blocks, sequential_);
     between_groups_.apply(blocks, sequential_);
   }
@@ -160,6 +162,9 @@ class Teller {
     Buffers scratch = layer_.allocate(
         {blocks * kPackedGlwe, blocks * sizeof(std::uint32_t), blocks * kExtractedBlock});
     Lookup lookup(layer_, {.blocks = blocks, .keyswitches = false});
+    layer_.upload(scratch[1].data(), scratch[1].size());
+    layer_.clear(scratch[0].data(), kCompressedValue);
+    layer_.linear_steps(scratch[0], 2);
     lookup.bootstrap(ledger_.read(account, blocks), value.blocks);
     scratch.clear();
     lookup.release();
@@ -170,14 +175,22 @@ class Teller {
   // Decompresses and re-randomises.
   Value load(Account account, std::size_t blocks) {
     Value value = decompress(account, blocks);
-    layer_.wait();
+    layer_.download_and_wait(value.memory.data(), layer_.large(blocks));  // to hash it for a seed
     const OwnedMemory zeros = layer_.own_upload(layer_.large(1) + (blocks - 1) * kWord);
     Buffers scratch = layer_.allocate(
         {layer_.large(blocks), 3 * blocks * kWord, layer_.large(blocks), blocks * kWord});
-    Blocks sum = layer_.view(scratch.front().data(), blocks);
-    layer_.copy(value.blocks, 0, sum, 0, blocks);
-    layer_.copy(sum, 0, value.blocks, 0, blocks);
+    layer_.upload(scratch[3].data(), scratch[3].size());
     layer_.wait();
+    layer_.upload(scratch[1].data(), scratch[1].size());
+    Blocks sum = layer_.view(scratch[0].data(), blocks);
+    layer_.copy(value.blocks, 0, sum, 0, blocks);
+    layer_.clear(scratch[2].data(), scratch[2].size());
+    // This stands for the keyswitch of the zeros.
+    DeviceCiphertexts switched =
+        layer_.context.borrow(static_cast<std::uint64_t*>(scratch[2].data()),
+                              layer_.work.parameters().small_dimension(), blocks);
+    layer_.context.keyswitch(layer_.work.key(), sum.view, switched, layer_.stream);
+    layer_.copy(sum, 0, value.blocks, 0, blocks);
     scratch.clear();
     layer_.wait(2);
     return value;
@@ -193,11 +206,12 @@ class Teller {
       const OwnedMemory list = layer_.own(layer_.large(blocks));
       Buffers scratch =
           layer_.allocate({layer_.large(blocks), kPackedGlwe, 2 * blocks * kPackedGlwe});
+      layer_.linear_steps(scratch[2], 3);
       ledger_.write(account, copy.blocks);
       scratch.clear();
       layer_.wait(3);
     }
-    layer_.wait();
+    layer_.download_and_wait(compressed.data(), kCompressedValue);
   }
 
   // Half of the blocks come from each, so that a fault in either shows in the result.
@@ -218,9 +232,9 @@ class Teller {
     const Value amount = load(kAmount, width_);
     Value enough = new_value(1);
     const auto for_difference = side_streams();
-    Buffers difference_memory = layer_.allocate({layer_.large(width_)});
+    Buffers difference_memory = layer_.allocate_cleared({layer_.large(width_)});
     CarryChain borrows(layer_, width_);
-    Buffers flag_memory = layer_.allocate({layer_.large(1)});
+    Buffers flag_memory = layer_.allocate_cleared({layer_.large(1)});
     Lookup messages(layer_, {.blocks = width_});
     const auto for_flag = side_streams();
     Lookup flag(layer_, {.blocks = 1});
@@ -253,7 +267,7 @@ class Teller {
     const Value zero = load(kZero, width_);
     Value moved = new_value(width_);
     const std::size_t both = layer_.large(2 * width_);
-    Buffers memory = layer_.allocate({both, both, both});
+    Buffers memory = layer_.allocate_cleared({both, both, both});
     Lookup predicate(layer_, {.blocks = 2 * width_, .tables = 2, .waits = 1});
     Lookup messages(layer_, {.blocks = width_, .waits = 4});
 
@@ -261,6 +275,7 @@ class Teller {
     layer_.copy(amount.blocks, 0, choices, 0, width_);
     layer_.copy(zero.blocks, 0, choices, width_, width_);
     layer_.copy(enough.blocks, 0, choices, width_, 1);
+    layer_.linear_steps(memory.back(), 2 * width_);  // the condition is copied for each block
     predicate.apply(choices, 2 * width_);
     layer_.copy(choices, detail::divide_up<std::size_t>(width_, 2), moved.blocks, 0, width_);
     messages.apply(moved.blocks, width_);
@@ -280,9 +295,9 @@ class Teller {
       const Value carry_in = new_value(1);
       const Value carry_out = new_value(1);
       CarryChain carries(layer_, width_);
-      Buffers last_memory = layer_.allocate({layer_.large(width_ + 1)});
+      Buffers last_memory = layer_.allocate_cleared({layer_.large(width_ + 1)});
       Lookup messages(layer_, {.blocks = width_ + 1});
-      Buffers negation = negated ? layer_.allocate({layer_.large(width_)}) : Buffers();
+      Buffers negation = negated ? layer_.allocate_cleared({layer_.large(width_)}) : Buffers();
 
       mix(balance.blocks, moved.blocks, sum.blocks);
       carries.propagate(sum.blocks, true);
