@@ -8,6 +8,7 @@
 #include "backend/support/text.hpp"
 #include "cuda/bootstrap/common/rounds.hpp"
 #include "cuda/dispatch/bootstrap_dispatcher.hpp"
+#include "cuda/dispatch/round_schedule.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/heap.hpp"
 
@@ -107,6 +108,22 @@ TEST(Dispatch, HasAKernelForEveryShapeWithinHalfAGibibyte) {
       }
     }
     EXPECT_LE(dispatcher.scratch_bytes({920, 1, 2048, 22, 1, 4, false, true}, 100'000), 64 * kMiB);
+  }
+}
+
+TEST(RoundSchedule, HasRoomForItsLongestRoundAndNoMore) {
+  for (std::uint32_t positions = 1; positions <= 132; ++positions) {
+    for (std::uint32_t steps = 1; steps <= 300; ++steps) {
+      const RoundSchedule schedule(positions, steps, 132);
+      std::uint32_t longest = 0;
+      for (std::uint32_t done = 0, round = schedule.first_steps; done < steps;) {
+        ASSERT_GT(round, 0);
+        longest = std::max(longest, round);
+        done += round;
+        round = std::min(schedule.steps_after(round), steps - done);
+      }
+      ASSERT_EQ(schedule.most_steps, longest) << positions << " ciphertexts, " << steps << " steps";
+    }
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <map>
 
+#include "backend/memory/pool_core.hpp"
 #include "backend/scheme/client_secrets.hpp"
 #include "backend/support/access.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/forwarding_device.hpp"
 #include "tests/support/keys.hpp"
 #include "tuning/compare/comparison.hpp"
 #include "tuning/trace/service_sample.hpp"
@@ -96,6 +98,40 @@ TEST_P(Service, AllocatesAndWaitsAsTheRecordingOfTfheRsDoes) {
 
   Context context(device());
   EXPECT_EQ(workloads::make_service_workload(work, {1, 32, 1, 1}).run(context).bootstraps, 604);
+}
+
+class CopyCounter final : public ForwardingDevice {
+ public:
+  void copy_to_device(void* to, const void* from, std::size_t bytes, Handle stream) override {
+    ++uploads;
+    ForwardingDevice::copy_to_device(to, from, bytes, stream);
+  }
+  void copy_to_host(void* to, const void* from, std::size_t bytes, Handle stream) override {
+    ++other_copies;
+    ForwardingDevice::copy_to_host(to, from, bytes, stream);
+  }
+  void fill(void* to, std::uint8_t value, std::size_t bytes, Handle stream) override {
+    ++fills;
+    ForwardingDevice::fill(to, value, bytes, stream);
+  }
+
+  std::atomic<int> uploads = 0;
+  std::atomic<int> other_copies = 0;
+  std::atomic<int> fills = 0;
+};
+
+// The counts are TFHE-rs 1.7's calls to CUDA in one transfer of the Rust example, apart from those
+// in its keyswitch, bootstrap and packing.
+TEST(ServiceCalls, AreAboutAsManyAsThoseOfTfheRs) {
+  constexpr int kCopiesAndLinearKernels = 159 + 72;
+  const EncryptedWork work(reduced("classic_2_2"), DeviceId::host(), 1);
+  const auto counter = std::make_shared<CopyCounter>();
+  Context context(detail::make_pool(counter, Policy::parse("auto"), {}));
+  workloads::make_service_workload(work, {1, 32, 1, 1}).run(context);
+  EXPECT_NEAR(counter->uploads, 223, 22);
+  EXPECT_NEAR(counter->fills, 147, 15);
+  // Ours also has copies that open the accounts, and that stand for the packing.
+  EXPECT_NEAR(counter->other_copies, kCopiesAndLinearKernels, 35);
 }
 
 TEST_P(Service, WorksAtAnyWidthAndUnderCheck) {
