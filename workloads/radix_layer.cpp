@@ -88,6 +88,10 @@ Blocks RadixLayer::view(void* memory, std::size_t blocks) const {
           Words(blocks)};
 }
 
+DeviceCiphertexts RadixLayer::view_small(void* memory, std::size_t blocks) const {
+  return context.borrow(words_of(memory), work.parameters().small_dimension(), blocks);
+}
+
 void RadixLayer::copy(const Blocks& from, std::size_t first, Blocks& to, std::size_t at,
                       std::size_t count) {
   if (count == 0) return;
@@ -127,9 +131,7 @@ void Lookup::apply(Blocks& blocks, std::size_t count) {
   // The copies stand for the layer's linear steps between two bootstraps.
   Blocks input = layer_.view(stages_[0].data(), count);
   layer_.copy(blocks, 0, input, 0, count);
-  Blocks small{layer_.context.borrow(words_of(stages_[1].data()),
-                                     layer_.work.parameters().small_dimension(), count),
-               input.messages};
+  Blocks small{layer_.view_small(stages_[1].data(), count), input.messages};
   layer_.context.keyswitch(layer_.work.key(), input.view, small.view, layer_.stream);
   Blocks output = layer_.view(stages_[2].data(), count);
   bootstrap(small, output);

@@ -57,6 +57,7 @@ struct RadixLayer {
   void linear_steps(const Buffer& memory, std::size_t steps) const;
 
   [[nodiscard]] Blocks view(void* memory, std::size_t blocks) const;
+  [[nodiscard]] DeviceCiphertexts view_small(void* memory, std::size_t blocks) const;
   // `count` blocks, from and to the given positions.
   void copy(const Blocks& from, std::size_t first, Blocks& to, std::size_t at, std::size_t count);
 

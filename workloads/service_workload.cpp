@@ -42,9 +42,8 @@ class Ledger {
         memory_(detail::device_stream(layer.stream)
                     .device->allocate(2 * layer.large(kAccounts * width_))),
         large_(layer.view(memory_.get(), kAccounts * width_)),
-        small_(layer.context.borrow(large_.view.data() + layer.large(kAccounts * width_) / kWord,
-                                    layer.work.parameters().small_dimension(),
-                                    kAccounts * width_)) {
+        small_(layer.view_small(large_.view.data() + layer.large(kAccounts * width_) / kWord,
+                                kAccounts * width_)) {
     const Blocks opening{layer.context.upload(plan.encrypted, layer.stream), plan.messages};
     for (std::size_t account = 0; account < kAccounts; ++account) write(account, opening);
     layer.wait();
@@ -186,9 +185,7 @@ class Teller {
     layer_.copy(value.blocks, 0, sum, 0, blocks);
     layer_.clear(scratch[2].data(), scratch[2].size());
     // This stands for the keyswitch of the zeros.
-    DeviceCiphertexts switched =
-        layer_.context.borrow(static_cast<std::uint64_t*>(scratch[2].data()),
-                              layer_.work.parameters().small_dimension(), blocks);
+    DeviceCiphertexts switched = layer_.view_small(scratch[2].data(), blocks);
     layer_.context.keyswitch(layer_.work.key(), sum.view, switched, layer_.stream);
     layer_.copy(sum, 0, value.blocks, 0, blocks);
     scratch.clear();

@@ -163,10 +163,7 @@ TEST_P(CudaStreams, ACapBoundsWhatScatteredBlocksTakeFromTheCard) {
   Stream stream = pool.create_stream();
   std::vector<Buffer> small = every_16th_block(stream, 960 * kMiB);
   std::vector<Buffer> large;
-  EXPECT_THAT(refusal<OutOfMemory>([&] {
-                while (true) large.push_back(stream.allocate(64 * kMiB));
-              }),
-              HasSubstr("its cap is 1"));
+  EXPECT_THAT(allocate_until_refused(stream, 64 * kMiB, large), HasSubstr("its cap is 1"));
   const PoolStatistics full = pool.statistics();
   EXPECT_LE(full.reserved_bytes, 1056 * kMiB);
   RecordProperty("reserved_mib", static_cast<int>(full.reserved_bytes.value_or(0) / kMiB));

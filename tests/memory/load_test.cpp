@@ -174,10 +174,7 @@ struct LoadCaller {
     }
     if (kind == LoadScript::kAllocate) {
       blocks[block] = stream.allocate(bytes);
-      if (!work) {
-        gpu.queue(detail::device_stream(stream).handle)
-            .submit([done = work.emplace().get_future()] { done.wait(); });
-      }
+      if (!work) work = gpu.stall(detail::device_stream(stream).handle);
     }
     if (kind == LoadScript::kFree) blocks.erase(block);
     ++next;

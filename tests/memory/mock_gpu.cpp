@@ -225,6 +225,12 @@ std::shared_ptr<detail::Device> MockGpu::reliable_device() {
 
 detail::HostQueue& MockGpu::queue(Handle stream) { return detail::host_queue(real(stream)); }
 
+std::promise<void> MockGpu::stall(Handle stream) {
+  std::promise<void> gate;
+  queue(stream).submit([opened = gate.get_future()] { opened.wait(); });
+  return gate;
+}
+
 void MockGpu::destroy_graph(std::uint64_t id) {
   std::unique_lock lock(mutex_);
   const auto action = graph_actions_.extract(id);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <future>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -24,6 +25,8 @@ class MockGpu {
   // For the test's own streams and work.
   [[nodiscard]] std::shared_ptr<detail::Device> reliable_device();
   [[nodiscard]] detail::HostQueue& queue(Handle stream);
+  // Holds up the stream's later work until the result is set or destroyed.
+  [[nodiscard]] std::promise<void> stall(Handle stream);
 
   // Work still runs as it is submitted: only the pool's side of a capture is imitated.
   void set_capture(Handle stream, std::uint64_t id) { slot(stream).capture = id; }

@@ -26,13 +26,6 @@ class OnMockGpu : public testing::Test {
     return make_pool(gpu.device(), Policy::parse(policy), {options, {}, {}});
   }
 
-  // Until the result is destroyed.
-  std::promise<void> stall(StreamHandle stream) {
-    std::promise<void> gate;
-    gpu.queue(stream).submit([opened = gate.get_future()] { opened.wait(); });
-    return gate;
-  }
-
   template <class Work>
   void capture(StreamHandle stream, std::uint64_t id, const Work& work) {
     gpu.set_capture(stream, id);
@@ -90,7 +83,7 @@ TEST_F(OnMockGpu, OnlyABareStreamsFreeRecordsAnEvent) {
 TEST_F(OnMockGpu, ARecycledHandleDoesNotInheritUnfinishedBlocks) {
   Pool pool = make("exact");
   const NativeStream doomed{device->create_stream("doomed")};
-  const auto gate = stall(doomed.handle);
+  const auto gate = gpu.stall(doomed.handle);
   void* const block = pool.allocate(1, doomed);
   pool.free(block, doomed);
   device->destroy_stream(doomed.handle);
@@ -115,7 +108,7 @@ TEST_F(OnMockGpu, ABusyStreamKeepsItsCacheWhileOthersComeAndGo) {
 TEST_F(OnMockGpu, AnUncachedBlockFreedWithNoStreamWaitsForItsAllocation) {
   Pool pool = make("driver");
   const OwnedStream callers(*device, "caller");
-  auto gate = stall(callers.handle);
+  auto gate = gpu.stall(callers.handle);
   pool.free_idle(pool.allocate(100, {callers.handle}));
   EXPECT_EQ(gpu.heap_bytes, 100);
   gate.set_value();
@@ -129,7 +122,7 @@ TEST_F(OnMockGpu, AtTheCapABlockFreedWithNoStreamIsWaitedForLikeAnyOther) {
     Pool pool = make(policy);
     Stream busy = pool.create_stream();
     Stream other = pool.create_stream();
-    auto gate = stall(device_stream(busy).handle);
+    auto gate = gpu.stall(device_stream(busy).handle);
     pool.free_idle(pool.allocate(1024, busy));
     EXPECT_NE(other.allocate(1024).data(), nullptr) << policy;
     EXPECT_EQ(pool.statistics().waits, 1) << policy;
@@ -147,7 +140,7 @@ TEST_F(OnMockGpu, NoDeviceCallOfAnotherThreadHoldsUpAStreamsFree) {
   Stream third = pool.create_stream();
   std::vector<Buffer> to_free(1000);
   for (Buffer& block : to_free) block = owner.allocate(1);
-  const auto gate = stall(device_stream(owner).handle);
+  const auto gate = gpu.stall(device_stream(owner).handle);
   pool.free_idle(pool.allocate(1, owner));
   static_cast<void>(owner.allocate(6 * kMiB));
 
@@ -175,7 +168,7 @@ TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
     Stream captured = pool.create_stream();
     Stream other = pool.create_stream();
     void* const handle = captured.native_handle();
-    auto gate = stall(handle);
+    auto gate = gpu.stall(handle);
     const void* const busy = captured.allocate(1).data();
     gpu.before_call = [&, call = 0]() mutable { gpu.set_capture(handle, call++ == first_call); };
     Buffer block;
@@ -196,7 +189,7 @@ TEST_F(OnMockGpu, OnAFullCardAStreamWaitsForMemoryThatAnotherGaveBack) {
   Stream other = pool.create_stream();
   const OwnedStream busy(*device, "busy");
   const NativeStream bare{busy.handle};
-  const auto gate = stall(busy.handle);
+  const auto gate = gpu.stall(busy.handle);
   pool.free(pool.allocate(90 * kMiB, bare), bare);
   pool.free(pool.allocate(60 * kMiB, bare), bare);
   EXPECT_NE(other.allocate(95 * kMiB).data(), nullptr);
@@ -211,7 +204,7 @@ TEST_F(OnMockGpu, ACapBoundsWhatPendingFreesReserve) {
     std::vector<std::promise<void>> gates;
     while (streams.size() < 8) {
       Stream& stream = streams.emplace_back(pool.create_stream());
-      gates.push_back(stall(device_stream(stream).handle));
+      gates.push_back(gpu.stall(device_stream(stream).handle));
       for (const std::size_t mib : {200, 100}) static_cast<void>(stream.allocate(mib * kMiB));
     }
     EXPECT_LE(pool.statistics().peak_reserved_bytes, 288 * kMiB) << policy;
@@ -226,10 +219,7 @@ TEST_F(OnMockGpu, ACapBoundsWhatScatteredBlocksReserve) {
     Stream stream = pool.create_stream();
     std::vector<Buffer> small = every_16th_block(stream, 768 * kMiB);
     std::vector<Buffer> large;
-    EXPECT_THAT(refusal<OutOfMemory>([&] {
-                  while (true) large.push_back(stream.allocate(64 * kMiB));
-                }),
-                HasSubstr("reserved 1.00 GiB"));
+    EXPECT_THAT(allocate_until_refused(stream, 64 * kMiB, large), HasSubstr("reserved 1.00 GiB"));
     EXPECT_EQ(large.size(), 4);
     const PoolStatistics full = pool.statistics();
     EXPECT_LE(driver_has_a_limit ? full.peak_reserved_bytes : full.reserved_bytes, 1056 * kMiB);
@@ -251,10 +241,7 @@ TEST_F(OnMockGpu, ABlockInTheMiddleOfACappedHeapLeavesRoomForALargeOne) {
 
     const Buffer large = stream.allocate(200 * kMiB);
     std::vector<Buffer> more;
-    EXPECT_THAT(refusal<OutOfMemory>([&] {
-                  while (true) more.push_back(stream.allocate(20 * kMiB));
-                }),
-                HasSubstr("its cap is 256"));
+    EXPECT_THAT(allocate_until_refused(stream, 20 * kMiB, more), HasSubstr("its cap is 256"));
     EXPECT_LE(pool.statistics().reserved_bytes, 288 * kMiB);
   }
 }
@@ -319,7 +306,7 @@ TEST_F(OnMockGpu, ACaptureTakesNoBlockThatPendingWorkUsesEvenOnItsOwnStream) {
   Pool pool = make("exact");
   Stream stream = pool.create_stream();
   {
-    const auto gate = stall(stream.native_handle());
+    const auto gate = gpu.stall(stream.native_handle());
     const void* const busy = stream.allocate(1).data();
     capture(stream.native_handle(), 1, [&] { EXPECT_NE(stream.allocate(1).data(), busy); });
   }

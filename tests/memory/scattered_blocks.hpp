@@ -5,6 +5,7 @@
 #include <cistern/stream.hpp>
 
 #include "backend/support/bytes.hpp"
+#include "tests/support/devices.hpp"
 
 namespace cistern::test {
 
@@ -22,6 +23,14 @@ inline std::vector<Buffer> every_16th_block(Stream& stream, std::size_t total) {
 inline Buffer block_after_a_gap(Stream& stream) {
   const Buffer gap = stream.allocate(120 * detail::kMiB);
   return stream.allocate(9 * detail::kMiB);
+}
+
+// Adds blocks of one size until the pool has no room, and returns what it then says.
+inline std::string allocate_until_refused(Stream& stream, std::size_t bytes,
+                                          std::vector<Buffer>& blocks) {
+  return refusal<OutOfMemory>([&] {
+    while (true) blocks.push_back(stream.allocate(bytes));
+  });
 }
 
 }  // namespace cistern::test
