@@ -13,6 +13,7 @@
 namespace cistern::test {
 namespace {
 
+using detail::kKiB;
 using detail::kMiB;
 
 // An integer plan for 64 bits: the ciphertexts that it stores, and the bootstraps in each level.
@@ -62,12 +63,13 @@ class LoadScript {
   }
   void wait() { actions.push_back({kWait, 0, 0}); }
 
-  // The kernels' scratch is freed as soon as they are queued. A multi-bit bootstrap takes 29 to
-  // 273 MiB.
+  // The kernels' scratch is freed as soon as they are queued. A multi-bit bootstrap takes from just
+  // over 16 MiB to 273.
   void look_up(std::size_t count) {
     free(allocate({count * 8192}));
     if (!multi_bit_) return;
-    free(allocate({29 * kMiB + (std::min<std::size_t>(count, 132) - 1) * 244 * kMiB / 131}));
+    free(allocate(
+        {16 * kMiB + 32 * kKiB + (std::min<std::size_t>(count, 132) - 1) * 257 * kMiB / 131}));
   }
 
   // On values that are `narrower` times narrower than 64 bits.
