@@ -15,7 +15,7 @@ struct Shared {
   Complex ggsw[4][kTeamPoints];
   struct Group {
     ChainFft::Tile tile;
-    AccumulatorCopy accumulator;
+    ChainAccumulator::Copy accumulator;
   } groups[kGroups];
   RootTable<kTeamPoints> roots;
   CopyBarrier filled;
