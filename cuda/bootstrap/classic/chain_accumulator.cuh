@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/bootstrap/common/chain_product.cuh"
+#include "cuda/bootstrap/common/chain_step.cuh"
 #include "cuda/bootstrap/common/first_rotation.cuh"
 
 namespace cistern::detail {
@@ -10,10 +10,8 @@ namespace cistern::detail {
 // the rotation is read.
 class ChainAccumulator {
  public:
-  using Copy = std::uint32_t[2 * kTeamPolynomial];  // the two polynomials, interleaved
-
   CISTERN_DEVICE ChainAccumulator(const BootstrapCall& call, std::uint32_t position,
-                                  const ChainFft& fft, Copy& copy)
+                                  const ChainFft& fft, AccumulatorCopy& copy)
       : fft_(fft), copy_(copy) {
     load_table<ChainFft::kOuterStride>(call, position, fft.polynomial,
                                        fft.line + first_rotation(call.shape, call.input(position)),
@@ -22,16 +20,10 @@ class ChainAccumulator {
     for (int j = 0; j < kCoefficients; ++j) stored(j) = own_[j];
   }
 
-  // Gives x the digits of the accumulator turned by `exponent`, less the accumulator. It needs a
-  // barrier among the threads after the last change.
+  // It needs a barrier among the threads after the last change.
   template <class Digit>
   CISTERN_DEVICE void rotate(std::uint32_t exponent, Digit digit, ChainFft::Outer& x) const {
-    const std::uint32_t from = 4 * (fft_.thread - 2 * exponent);
-    CISTERN_UNROLL
-    for (int j = 0; j < kCoefficients; ++j) {
-      part(x, j) =
-          digit(word_at_byte<sizeof(Copy)>(copy_, from + 4 * ChainFft::kThreads * j) - own_[j]);
-    }
+    rotation_digits(copy_, own_, fft_.thread, exponent, digit, x);
   }
 
   CISTERN_DEVICE void add(ChainFft::Outer& product) {
@@ -53,7 +45,7 @@ class ChainAccumulator {
   }
 
   const ChainFft& fft_;
-  Copy& copy_;
+  AccumulatorCopy& copy_;
   std::uint32_t own_[kCoefficients];
 };
 

@@ -15,7 +15,7 @@ struct Shared {
   Complex ggsw[4][kTeamPoints];
   struct Group {
     ChainFft::Tile tile;
-    ChainAccumulator::Copy accumulator;
+    AccumulatorCopy accumulator;
   } groups[kGroups];
   RootTable<kTeamPoints> roots;
   CopyBarrier filled;

@@ -11,7 +11,7 @@ struct Shared {
   ChainFft::Tile tile;
   RootTable<kTeamPoints> roots;
   CopyBarrier filled[2];
-  ChainAccumulator::Copy accumulator;
+  AccumulatorCopy accumulator;
 };
 
 __global__ void __launch_bounds__(ChainFft::kThreads, 1)

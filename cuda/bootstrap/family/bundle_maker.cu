@@ -16,7 +16,7 @@ template <int kTerms>
 __global__ void __launch_bounds__(kWarps* kWarpSize, kTerms == 16 ? 2 : 4)
     make_bundles(const __grid_constant__ BootstrapCall call, Stretch stretch,
                  const Complex* __restrict__ monomials) {
-  const std::uint32_t chunks = (call.count + kCiphertexts - 1) / kCiphertexts;
+  const std::uint32_t chunks = divide_up(call.count, kCiphertexts);
   const std::uint32_t first = blockIdx.x % chunks * kCiphertexts;
   const BundlePart part{blockIdx.y, first, min(kCiphertexts, call.count - first),
                         blockIdx.x / chunks * kWarps + threadIdx.x / kWarpSize};

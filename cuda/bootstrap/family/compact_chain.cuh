@@ -9,6 +9,7 @@
 
 #include <cuda_pipeline.h>
 
+#include "cuda/bootstrap/common/chain_step.cuh"
 #include "cuda/bootstrap/common/first_rotation.cuh"
 #include "cuda/bootstrap/common/key_loads.cuh"
 #include "cuda/bootstrap/common/rounds.hpp"
@@ -22,7 +23,7 @@ inline constexpr int kCoefficients = 2 * ChainFft::kOuterPoints;
 
 union Shared {
   ChainFft::Tile tile;
-  std::uint32_t accumulator[2 * kTeamPolynomial];  // the two polynomials, interleaved
+  AccumulatorCopy accumulator;
 };
 
 inline constexpr int kStagedPoints = 7;  // all that 99 KiB has room for
@@ -95,6 +96,7 @@ CISTERN_DEVICE void start_product(const ChainFft& fft, const Ggsws& ggsws, Chain
     const auto key = [&](int i) {
       return point < kLoaded ? ahead[point % kAhead][i] : staged(point, i);
     };
+    // As in multiply_by_ggsw, but in place, and with a fetch after each point.
     const Complex mask = values[0][point];
     const Complex body = values[1][point];
     values[0][point] = multiply_add(body, key(2), multiply(mask, key(0)));
@@ -105,7 +107,7 @@ CISTERN_DEVICE void start_product(const ChainFft& fft, const Ggsws& ggsws, Chain
   kLone ? barrier_sync<2 * kThreads>(kStageFree) : barrier_sync<kThreads>(kChainAlone);
 }
 
-// The digits of the accumulator turned by `exponent`, less the accumulator.
+// The accumulator's copy shares its memory with the tile, so it is stored anew for each step.
 CISTERN_DEVICE void rotate(const std::uint32_t (&own)[kCoefficients], std::uint32_t exponent,
                            const DigitMaker& digits, ChainFft::Outer& x) {
   auto& accumulator = dynamic_shared<Shared>().accumulator;
@@ -113,12 +115,9 @@ CISTERN_DEVICE void rotate(const std::uint32_t (&own)[kCoefficients], std::uint3
   CISTERN_UNROLL
   for (int j = 0; j < kCoefficients; ++j) accumulator[threadIdx.x + kThreads * j] = own[j];
   barrier_sync<kThreads>(kChainAlone);
-  const std::uint32_t from = 4 * (threadIdx.x - 2 * exponent);
-  CISTERN_UNROLL
-  for (int j = 0; j < kCoefficients; ++j) {
-    part(x, j) = digits.assembled(
-        word_at_byte<sizeof accumulator>(accumulator, from + 4 * kThreads * j) - own[j]);
-  }
+  rotation_digits(
+      accumulator, own, threadIdx.x, exponent,
+      [&](std::uint32_t word) { return digits.assembled(word); }, x);
   barrier_sync<kThreads>(kChainAlone);
 }
 

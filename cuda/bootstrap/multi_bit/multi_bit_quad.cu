@@ -9,7 +9,7 @@
 #include <atomic>
 
 #include "backend/support/bytes.hpp"
-#include "cuda/bootstrap/common/chain_product.cuh"
+#include "cuda/bootstrap/common/chain_step.cuh"
 #include "cuda/bootstrap/multi_bit/bundles.cuh"
 #include "cuda/bootstrap/multi_bit/term_sums.cuh"
 #include "cuda/device/cluster.cuh"

@@ -3,7 +3,23 @@
 #include "cuda/bootstrap/common/tuned_shape.cuh"
 #include "cuda/fft/chain_fft.cuh"
 
+// What a step does around the transforms of fft/chain_fft.cuh.
 namespace cistern::detail {
+
+using AccumulatorCopy = std::uint32_t[2 * kTeamPolynomial];  // the two polynomials, interleaved
+
+// Gives x the digits of the accumulator turned by `exponent`, less the accumulator. `copy` has all
+// threads' coefficients, and `own` this thread's.
+template <int kCoefficients, class Digit>
+CISTERN_DEVICE void rotation_digits(const AccumulatorCopy& copy,
+                                    const std::uint32_t (&own)[kCoefficients], unsigned thread,
+                                    std::uint32_t exponent, Digit digit, ChainFft::Outer& x) {
+  const std::uint32_t from = 4 * (thread - 2 * exponent);
+  CISTERN_UNROLL
+  for (int j = 0; j < kCoefficients; ++j) {
+    part(x, j) = digit(word_at_byte<sizeof copy>(copy, from + 4 * ChainFft::kThreads * j) - own[j]);
+  }
+}
 
 // It changes no bit, but the speed by a percent, and each kernel has its own best.
 enum class ProductOrder { kByColumn, kByPoint };
