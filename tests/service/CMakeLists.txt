@@ -25,7 +25,7 @@ if(NOT CISTERN_CARGO)
   return()
 endif()
 
-# scripts/lint.sh uses the same folder, so that the crate is compiled once.
+# scripts/lint_rust.sh uses the same folder, so that the crate is compiled once.
 set(target_folder ${PROJECT_BINARY_DIR}/service-client)
 
 function(add_service_tests size profile folder label)
