@@ -9,6 +9,8 @@
 
 #include <cistern/warm_up.hpp>
 
+#include "backend/device/counting_device.hpp"
+#include "backend/memory/pool_core.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/heap.hpp"
 #include "tests/support/keys.hpp"
@@ -29,6 +31,27 @@ DeviceTables upload_reversal(const Context& context, const Parameters& parameter
   Words values(parameters.plaintext_modulus());
   std::iota(values.rbegin(), values.rend(), 0);
   return context.upload(LookupTable(parameters, values), stream);
+}
+
+TEST(HostHeap, RunningOutDuringAnAllocationCostsThePoolNoRoom) {
+  constexpr std::size_t kWholeCap = 1 << 20;
+  std::size_t refusals = 0;
+  for (std::size_t failing = 1; failing <= 20; ++failing) {
+    Pool pool =
+        detail::make_pool(detail::open_counting_device(), Policy::parse("exact+cap=1M"), {});
+    Stream stream = pool.create_stream();
+    Buffer buffer;
+    fail_heap_allocation(heap_allocations() + failing);
+    try {
+      buffer = stream.allocate(kWholeCap);
+    } catch (const std::bad_alloc&) {
+      ++refusals;
+    }
+    fail_heap_allocation(0);
+    buffer = Buffer();
+    EXPECT_EQ(stream.allocate(kWholeCap).size(), kWholeCap) << failing;
+  }
+  EXPECT_GT(refusals, 0);
 }
 
 TEST_P(Process, WarmCallsTakeNothingFromTheHostsHeap) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/support/bytes.hpp"
+#include "backend/support/quietly.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -68,18 +69,23 @@ Block* BlockSupply::take(std::size_t bytes, StreamHandle stream, Reason reason) 
   do {
     if (bytes > limit_ - held) return nullptr;
   } while (!held_.compare_exchange_weak(held, held + bytes));
-  void* address = nullptr;
-  const Finally refund{[&] { held_ -= address == nullptr ? bytes : 0; }};
   const bool second = split_ ? bytes > kLargestSmall : second_ && reason == Reason::kLastResort;
+  void* address = nullptr;
+  Block* block = nullptr;
+  const Finally undo{[&] {
+    if (block != nullptr) return;
+    held_ -= bytes;
+    if (address != nullptr) quietly([&] { heap(second).free(address, stream); });
+  }};
   address = allocate(bytes, stream, second);
   if (address == nullptr) return nullptr;
+  block = &table_.add(address, bytes, reason != Reason::kWarmUp);
+  block->in_second_heap = second;
   raise_to(peak_held_, held = held_);
   held_by_size_[bytes > kLargestSmall ? 1 : 0] += bytes;
   raise_to(large_peak_, held_by_size_[1].load());
   held_counter_.sample(held);
-  Block& block = table_.add(address, bytes, reason != Reason::kWarmUp);
-  block.in_second_heap = second;
-  return &block;
+  return block;
 }
 
 void BlockSupply::give_back(Block& block, const Place& place) {
