@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cuda/dispatch/waves.hpp"
+
 namespace cistern::detail {
 namespace {
 
@@ -62,14 +64,13 @@ void Rounds::take_turns(const BootstrapCall& call, Stream& stream, const Launch&
 
   auto* const states = static_cast<std::byte*>(scratch.data());
   std::byte* const bundles = shape.multi_bit() ? states + round.positions * state_bytes : nullptr;
-  for (std::uint32_t first = 0; first < call.count; first += round.positions) {
-    const BootstrapCall part = call.slice(first, std::min(round.positions, call.count - first));
+  for_each_wave(call, round.positions, [&](const BootstrapCall& part) {
     for (std::uint32_t step = 0; step < shape.steps(); step += round.steps) {
       const Stretch stretch{step, std::min(round.steps, shape.steps() - step), bundles, states};
       if (shape.multi_bit()) make_bundles(part, stretch);
       run_chain(part, stretch);
     }
-  }
+  });
 }
 
 }  // namespace cistern::detail

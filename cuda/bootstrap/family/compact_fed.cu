@@ -6,6 +6,7 @@
 #include "cuda/bootstrap/family/bundle_maker.hpp"
 #include "cuda/bootstrap/family/bundle_part.cuh"
 #include "cuda/bootstrap/family/compact_chain.cuh"
+#include "cuda/dispatch/waves.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -32,7 +33,7 @@ CISTERN_DEVICE void make_parts(const BootstrapCall& call, const Stretch& next,
     shared.monomials[i + threadIdx.x] = load_cached(monomials + i + threadIdx.x);
   __syncthreads();
 
-  const std::uint32_t chunks = (call.count - 1) / BundlePart::kMostCiphertexts + 1;
+  const std::uint32_t chunks = divide_up(call.count, BundlePart::kMostCiphertexts);
   const std::uint32_t warps = BundlePart::warps(call.shape);
   auto* const exponents = shared.exponents[threadIdx.x / kWarpSize];
   // A last, short turn goes to one warp of each block, which then has the multiprocessor to itself.
@@ -78,10 +79,8 @@ std::size_t scratch_of_wave(const BootstrapShape& shape, std::uint32_t positions
 }
 
 std::size_t scratch_bytes(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
-  std::size_t most = 0;
-  for (std::uint32_t positions = 1; positions <= std::min(count, wave_of(card)); ++positions)
-    most = std::max(most, scratch_of_wave(shape, positions));
-  return most;
+  return most_scratch(count, wave_of(card),
+                      [&](std::uint32_t positions) { return scratch_of_wave(shape, positions); });
 }
 
 std::optional<Pace> pace(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
@@ -117,9 +116,7 @@ void run_wave(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
 }
 
 void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
-  const std::uint32_t wave = wave_of(gpu.card);
-  for (std::uint32_t first = 0; first < call.count; first += wave)
-    run_wave(call.slice(first, std::min(wave, call.count - first)), gpu, stream);
+  for_each_wave(call, wave_of(gpu.card), [&](const auto& part) { run_wave(part, gpu, stream); });
 }
 
 }  // namespace

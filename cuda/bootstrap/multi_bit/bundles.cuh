@@ -12,7 +12,6 @@ namespace cistern::detail {
 struct Bundles {
   static constexpr unsigned kMostPositions = 160;
 
-  std::uint32_t first_position;
   std::uint32_t positions;
   std::uint32_t first_step;
   std::uint32_t steps;
@@ -99,8 +98,7 @@ class BundleMaker {
     const std::uint32_t step = bundles_.first_step + item / kItemsPerStep;
     __syncthreads();
     for (std::uint32_t c = threadIdx.x; c < bundles_.positions; c += kThreads) {
-      const std::uint64_t* const from =
-          call_.input(bundles_.first_position + c) + step * kGroupSize;
+      const std::uint64_t* const from = call_.input(c) + step * kGroupSize;
       const std::uint64_t group[kGroupSize] = {from[0], from[1], from[2], from[3]};
       CISTERN_UNROLL
       for (int term = 0; term < kTerms; ++term)

@@ -12,6 +12,7 @@
 #include "cuda/bootstrap/common/pair_chain.cuh"
 #include "cuda/bootstrap/multi_bit/bundles.cuh"
 #include "cuda/dispatch/round_schedule.hpp"
+#include "cuda/dispatch/waves.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -29,7 +30,7 @@ CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
   const PairChain chain({bundles.values + blockIdx.x / 2 * kGgswPoints,
                          std::size_t{bundles.positions} * kGgswPoints, bundles.steps},
                         twiddles, leading);
-  const std::uint32_t position = bundles.first_position + blockIdx.x / 2;
+  const std::uint32_t position = blockIdx.x / 2;
   PairChain::Coefficients own;
   if (bundles.first_step == 0) chain.load_table(call, position, own);
   wait_for_kernel_ahead();
@@ -98,13 +99,10 @@ std::size_t scratch_of_head_start(std::uint32_t positions, const RoundSchedule& 
 }
 
 std::size_t scratch_bytes(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
-  std::size_t most = 0;
-  for (std::uint32_t positions = 1; positions <= std::min(count, wave_of(card)); ++positions) {
+  return most_scratch(count, wave_of(card), [&](std::uint32_t positions) {
     const RoundSchedule schedule(positions, shape.steps(), card.multiprocessors);
-    most = std::max(
-        most, scratch_of_head_start(positions, schedule) + scratch_of_wave(positions, schedule));
-  }
-  return most;
+    return scratch_of_head_start(positions, schedule) + scratch_of_wave(positions, schedule);
+  });
 }
 
 std::optional<Pace> pace(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
@@ -118,8 +116,8 @@ std::optional<Pace> pace(const BootstrapShape& shape, std::uint32_t count, const
               kKeyReading};
 }
 
-void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t positions,
-              const Gpu& gpu, Stream& stream) {
+void run_wave(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
+  const std::uint32_t positions = call.count;
   const RoundSchedule schedule(positions, call.shape.steps(), gpu.card.multiprocessors);
   const DeviceStream queue = device_stream(stream);
   const auto round = [&](const Bundles& ready, const Bundles& next, std::uint32_t* carried,
@@ -131,7 +129,7 @@ void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t posi
   const std::size_t bytes = scratch_of_wave(positions, schedule);
   const Buffer early =
       stream.allocate(schedule.head_start ? scratch_of_head_start(positions, schedule) : bytes);
-  Bundles ready{first, positions, 0, schedule.first_steps, static_cast<Complex*>(early.data())};
+  Bundles ready{positions, 0, schedule.first_steps, static_cast<Complex*>(early.data())};
   round({}, ready, nullptr, {2 * gpu.card.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
 
   const Buffer late = schedule.head_start ? stream.allocate(bytes) : Buffer();
@@ -144,7 +142,7 @@ void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t posi
   const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
   while (ready.steps > 0) {
     const std::uint32_t done = ready.first_step + ready.steps;
-    const Bundles next{first, positions, done,
+    const Bundles next{positions, done,
                        std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),
                        ready.values == values ? values + half : values};
     round(ready, next, carried,
@@ -155,10 +153,7 @@ void run_wave(const BootstrapCall& call, std::uint32_t first, std::uint32_t posi
 }
 
 void run(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
-  const std::uint32_t wave = wave_of(gpu.card);
-  for (std::uint32_t first = 0; first < call.count; first += wave) {
-    run_wave(call, first, std::min(wave, call.count - first), gpu, stream);
-  }
+  for_each_wave(call, wave_of(gpu.card), [&](const auto& part) { run_wave(part, gpu, stream); });
 }
 
 }  // namespace

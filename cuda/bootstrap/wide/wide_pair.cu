@@ -13,6 +13,7 @@
 #include "cuda/bootstrap/wide/wide_polynomial.cuh"
 #include "cuda/device/cluster.cuh"
 #include "cuda/dispatch/variant.hpp"
+#include "cuda/dispatch/waves.hpp"
 
 namespace cistern::detail {
 namespace {
@@ -156,12 +157,10 @@ bool load() { return kHasClusterSends && load_kernel(wide_pair, sizeof(Shared), 
 
 // Wave by wave. In one launch the clusters would drift apart, and each read the key from memory.
 void run(const WideBootstrapCall& call, const Gpu& gpu, Stream& stream) {
-  const std::uint32_t wave = round_up(gpu.card.multiprocessors, 2U);
-  for (std::uint32_t first = 0; first < call.count; first += wave) {
-    const std::uint32_t count = std::min(wave, call.count - first);
-    launch(wide_pair, {round_up(count, 2U), kThreads, sizeof(Shared), 2}, device_stream(stream),
-           call.slice(first, count), gpu.twiddles.view(), gpu.twiddles.leading());
-  }
+  for_each_wave(call, round_up(gpu.card.multiprocessors, 2U), [&](const auto& part) {
+    launch(wide_pair, {round_up(part.count, 2U), kThreads, sizeof(Shared), 2},
+           device_stream(stream), part, gpu.twiddles.view(), gpu.twiddles.leading());
+  });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "backend/support/bytes.hpp"
 #include "cuda/bootstrap/wide/step_products.cuh"
 #include "cuda/dispatch/variant.hpp"
+#include "cuda/dispatch/waves.hpp"
 #include "cuda/dispatch/wide_rounds.hpp"
 
 namespace cistern::detail {
@@ -109,9 +110,8 @@ void run_round(const WideBootstrapCall& call, bool may_overlap, const Gpu& gpu, 
 
 template <bool kOverlap>
 void run(const WideBootstrapCall& call, const Gpu& gpu, Stream& stream) {
-  for (std::uint32_t first = 0; first < call.count; first += kWideRound) {
-    run_round(call.slice(first, std::min(kWideRound, call.count - first)), kOverlap, gpu, stream);
-  }
+  for_each_wave(call, kWideRound,
+                [&](const auto& part) { run_round(part, kOverlap, gpu, stream); });
 }
 
 }  // namespace
