@@ -24,6 +24,7 @@ inline constexpr auto kKeyswitchDispatch = std::to_array<DispatchRow<KeyswitchCa
     {&kTensorKeyswitch16, 0.125},
     {&kTensorKeyswitch64, 0.5},
     {&kTensorKeyswitch128},
+    {&kFourByteDigits},
     {&kGeneralKeyswitch},
 });
 

@@ -36,6 +36,7 @@ extern const KeyswitchVariant kGeneralKeyswitch;
 extern const KeyswitchVariant kTensorKeyswitch16;
 extern const KeyswitchVariant kTensorKeyswitch64;
 extern const KeyswitchVariant kTensorKeyswitch128;
+extern const KeyswitchVariant kFourByteDigits;
 
 extern const NarrowVariant kNarrowGeneral;
 extern const NarrowVariant kNarrowTensor32;

@@ -1,1 +1,1 @@
-target_sources(cistern PRIVATE general.cu packing.cu tensor.cu tensor_wide.cu)
+target_sources(cistern PRIVATE general.cu packing.cu tensor.cu tensor_bytes.cu)

@@ -101,8 +101,9 @@ CISTERN_TEST_ON_BOTH_DEVICES(KeyswitchShapes);
 TEST_P(KeyswitchShapes, AnyBaseLevelCountAndDimensionsAreExact) {
   Random random(1);
   const std::vector<detail::KeyswitchShape> shapes{
-      {1, 1, 1, 1},     {3, 200, 1, 64}, {257, 127, 7, 9}, {100, 128, 8, 8}, {130, 33, 24, 1},
-      {256, 10, 37, 1}, {5, 5, 64, 1},   {33, 300, 16, 4}, {1000, 15, 2, 7}, {31, 16, 6, 3}};
+      {1, 1, 1, 1},     {3, 200, 1, 64},  {257, 127, 7, 9}, {100, 128, 8, 8},
+      {130, 33, 24, 1}, {256, 10, 37, 1}, {5, 5, 64, 1},    {33, 300, 16, 4},
+      {1000, 15, 2, 7}, {31, 16, 6, 3},   {65, 17, 31, 2},  {64, 8, 32, 2}};
   for (const detail::KeyswitchShape& shape : shapes) {
     Words input = random_words(std::size_t{19} * (shape.input_dimension + 1), random);
     // Words with few bits set, which is where the rules for ties matter.
@@ -114,9 +115,11 @@ TEST_P(KeyswitchShapes, AnyBaseLevelCountAndDimensionsAreExact) {
 TEST_P(KeyswitchShapes, TheLargestDigitsAndKeyBytesDoNotOverflow) {
   if (small_run()) GTEST_SKIP() << "too long for a small run";
   for (const std::uint32_t dimension : {1U << 17, 140'000U}) {
-    const detail::KeyswitchShape shape{dimension, 1, 7, 1};
-    expect_exact(shape, Words(shape.key_words(), UINT64_MAX),
-                 Words(dimension + 1, std::uint64_t{1} << 63));
+    for (const std::uint32_t base_log : {7U, 8U, 31U}) {
+      const detail::KeyswitchShape shape{dimension, 1, base_log, 1};
+      expect_exact(shape, Words(shape.key_words(), UINT64_MAX),
+                   Words(dimension + 1, std::uint64_t{1} << 63));
+    }
   }
 }
 
