@@ -3,7 +3,8 @@
 // spectrum to the other groups, and sums its own column of the product.
 //
 // The groups are one block, and all pass the same barriers. For N = 8192 each is a block, in a
-// cluster of two. `resident_lone` gives up room for other blocks to keep its twiddles in registers.
+// cluster of two. `resident_lone` gives up room for other blocks to keep its twiddles, and more of
+// the key, in registers.
 
 #include "cuda/bootstrap/common/first_rotation.cuh"
 #include "cuda/bootstrap/common/key_loads.cuh"
@@ -61,7 +62,7 @@ class ResidentChain {
     for (std::uint32_t step = 0; step < stretch.steps; ++step) {
       const std::uint32_t exponent = ModulusSwitch(kSize)(mask_word);
       mask_word = input[step + 1];
-      run_step(exponent, ggsw);
+      run_step(exponent, ggsw, step + 1 == stretch.steps);
       ggsw += stretch.stride<Complex>(call_);
     }
 
@@ -84,7 +85,7 @@ class ResidentChain {
 
   static CISTERN_DEVICE void sync_all() { kCluster ? cluster_sync() : __syncthreads(); }
 
-  CISTERN_DEVICE void run_step(std::uint32_t exponent, const Complex* key) const {
+  CISTERN_DEVICE void run_step(std::uint32_t exponent, const Complex* key, bool last) const {
     const BootstrapShape& shape = call_.shape;
     const std::uint32_t levels = kNarrow ? 1 : shape.levels;
     const std::uint32_t level_points = parts_ * parts_ * (kSize / 2);
@@ -104,8 +105,10 @@ class ResidentChain {
     CISTERN_NO_UNROLL
     for (std::uint32_t level = 0; level < levels; ++level, key += level_points) {
       if (position_ < kPrefetchingPositions || shape.multi_bit()) {
-        prefetch_values(key, level_points, column_ * Fft::kThreads + fft_.member,
-                        parts_ * Fft::kThreads);
+        // A classic key's levels follow each other, and a lone block would wait for this one.
+        const bool ahead = kKind == Kind::kLone && !shape.multi_bit() && !last;
+        prefetch_values(key + (ahead ? level_points : 0), level_points,
+                        column_ * Fft::kThreads + fft_.member, parts_ * Fft::kThreads);
       }
       Points x;
       CISTERN_UNROLL
@@ -117,7 +120,11 @@ class ResidentChain {
         }
       }
       fft_.forward(x);
-      add_products(key, x, sums);
+      if constexpr (kKind == Kind::kLone) {
+        add_products_loading_ahead(key, x, sums);
+      } else {
+        add_products(key, x, sums);
+      }
     }
     fft_.inverse(sums);
     fft_.untwist(sums, kSize);
@@ -141,6 +148,12 @@ class ResidentChain {
     }
   }
 
+  CISTERN_DEVICE void show(const Points& own) const {
+    Fft::sync();
+    CISTERN_UNROLL
+    for (int i = 0; i < Fft::kPoints; ++i) own_.tile[fft_.member + Fft::kThreads * i] = own[i];
+  }
+
   // Adds one level's products to `sums`. `key` is that level's part of the GGSW.
   CISTERN_DEVICE void add_products(const Complex* key, const Points& own, Points& sums) const {
     key += column_ * (kSize / 2) + fft_.key_slot(0, kSize);
@@ -154,9 +167,7 @@ class ResidentChain {
     };
     // Several levels leave no registers for both the spectrum and the factors.
     if (kNarrow) fetch_own();
-    Fft::sync();
-    CISTERN_UNROLL
-    for (int i = 0; i < Fft::kPoints; ++i) own_.tile[fft_.member + Fft::kThreads * i] = own[i];
+    show(own);
     if (!kNarrow) fetch_own();
     std::uint32_t row = column_;
     if (kNarrow || kCluster) {
@@ -177,6 +188,37 @@ class ResidentChain {
         if (turn < parts_) factors[i] = factor(next, i);
       }
       row = next;
+    }
+    sync_all();
+  }
+
+  // The same sums, with two rows of the key on their way at once: no other block fills the wait.
+  CISTERN_DEVICE void add_products_loading_ahead(const Complex* key, const Points& own,
+                                                 Points& sums) const {
+    key += column_ * (kSize / 2) + fft_.key_slot(0, kSize);
+    const auto fetch = [&](std::uint32_t turn, Points& factors) {
+      const Complex* const row = key + product_row(column_, turn, parts_) * parts_ * (kSize / 2);
+      CISTERN_UNROLL
+      for (int i = 0; i < Fft::kPoints; ++i) factors[i] = load_past_l1(row + i * (kSize / 64));
+    };
+    const auto add = [&](std::uint32_t turn, Points& factors) {
+      const std::uint32_t row = product_row(column_, turn, parts_);
+      CISTERN_UNROLL
+      for (int i = 0; i < Fft::kPoints; ++i)
+        sums[i] = multiply_add(spectrum(row, i), factors[i], sums[i]);
+      if (turn + 2 < parts_) fetch(turn + 2, factors);
+    };
+    show(own);
+    Points even;
+    Points odd;
+    fetch(0, even);
+    fetch(1, odd);
+    sync_all();
+    add(0, even);
+    CISTERN_NO_UNROLL
+    for (std::uint32_t turn = 1; turn < parts_; turn += 2) {
+      add(turn, odd);
+      if (turn + 1 < parts_) add(turn + 1, even);
     }
     sync_all();
   }
