@@ -8,6 +8,8 @@ namespace cistern::detail {
 namespace {
 
 constexpr std::chrono::milliseconds kMemory{100};  // a few waves of the slowest kernel
+// Fewer streams are usually one computation that forks and joins, and is alone in between.
+constexpr std::size_t kSmallestCrowd = 4;
 constexpr std::size_t kCallsInAMean = 64;
 // A call asks the driver about events until this many are unfinished, however many streams work.
 constexpr int kUnfinishedToFind = 2;
@@ -44,7 +46,7 @@ Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
   if (4 * others.calls >= 3 * peak_calls_) last_near_peak_ = now;
   if (others.calls > 0) last_seen_ = others;
   any_ = busy || peak_calls_ > 0;
-  if (peak_calls_ == 0) return {};
+  if (peak_calls_ < kSmallestCrowd) return others;
   return {last_seen_.batch * peak_calls_ / last_seen_.calls, peak_calls_};
 }
 

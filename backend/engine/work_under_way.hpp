@@ -37,8 +37,8 @@ class WorkUnderWay {
     submit(submission.others);
   }
 
-  // The batches of other streams. Callers tend to finish together, so their recent peak in
-  // number still counts. Takes no lock once there has been none for a while.
+  // The batches of other streams. A crowd of callers tends to finish together, so its recent peak
+  // in number still counts. Takes no lock once there has been none for a while.
   Load load_beside(DeviceStream stream);
 
  private:

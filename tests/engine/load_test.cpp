@@ -35,6 +35,20 @@ TEST_P(UnderWay, CountsOtherStreamsUntilTheyHaveFinished) {
   EXPECT_TRUE(eventually([&] { return work.load_beside(device_stream(second)).batch == 0; }));
 }
 
+// Or one fork would give all the steps after its join the kernels with the longest latency.
+TEST_P(UnderWay, ForgetsAFewStreamsAsSoonAsTheyHaveFinished) {
+  Pool pool = make("auto");
+  Stream first = pool.create_stream();
+  Stream second = pool.create_stream();
+  detail::WorkUnderWay work;
+  Gate gate(first);
+  work.add(device_stream(first), 64, [](const Load&) {});
+  EXPECT_EQ(work.load_beside(device_stream(second)).calls, 1);
+  gate.open();
+  first.synchronize();
+  EXPECT_EQ(work.load_beside(device_stream(second)).calls, 0);
+}
+
 // Or a plan's wide first levels would decide the kernels of all its later ones.
 TEST_P(UnderWay, RemembersHowManyCallersThereWereButNotTheirLargestBatches) {
   Pool pool = make("auto");
