@@ -7,7 +7,6 @@
 namespace cistern::detail {
 namespace {
 
-constexpr std::chrono::milliseconds kMemory{100};  // a few waves of the slowest kernel
 // Fewer streams are usually one computation that forks and joins, and is alone in between.
 constexpr std::size_t kSmallestCrowd = 4;
 constexpr std::size_t kCallsInAMean = 64;
@@ -22,18 +21,21 @@ Load WorkUnderWay::load_beside(DeviceStream stream) {
   return recent_peak_beside(stream.handle);
 }
 
-void WorkUnderWay::notice_finished() {
+void WorkUnderWay::notice_finished(StreamHandle asker, Clock::time_point now) {
   int unfinished = 0;
   for (std::size_t i = 0; i < entries_.size() && unfinished < kUnfinishedToFind; ++i) {
     Entry& entry = entries_[next_to_ask_++ % entries_.size()];
     if (!entry.busy || entry.submitters > 0) continue;
+    // The answer would change nothing, and cost a lone caller a hundredth of a small batch's time.
+    if (entry.stream == asker && now - entry.last_call <= memory_) continue;
     entry.busy = !entry.done->finished();
     unfinished += entry.busy ? 1 : 0;
   }
 }
 
 Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
-  notice_finished();
+  const Clock::time_point now = Clock::now();
+  notice_finished(stream, now);
   bool busy = false;
   Load others;
   for (const Entry& entry : entries_) {
@@ -41,8 +43,7 @@ Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
     if (entry.busy && entry.stream != stream)
       others = others + Load{entry.recent.batch / entry.recent.calls, 1};
   }
-  const Clock::time_point now = Clock::now();
-  if (now - last_near_peak_ > kMemory || others.calls > peak_calls_) peak_calls_ = others.calls;
+  if (now - last_near_peak_ > memory_ || others.calls > peak_calls_) peak_calls_ = others.calls;
   if (4 * others.calls >= 3 * peak_calls_) last_near_peak_ = now;
   if (others.calls > 0) last_seen_ = others;
   any_ = busy || peak_calls_ > 0;
@@ -54,7 +55,7 @@ Load WorkUnderWay::recent_peak_beside(StreamHandle stream) {
 WorkUnderWay::Entry& WorkUnderWay::entry_for(StreamHandle stream) {
   const Clock::time_point now = Clock::now();
   const auto is_quiet = [&](const Entry& entry) {
-    return !entry.busy && now - entry.last_call > kMemory;
+    return !entry.busy && now - entry.last_call > memory_;
   };
   auto found = std::ranges::find(entries_, stream, &Entry::stream);
   if (found == entries_.end()) found = std::ranges::find_if(entries_, is_quiet);

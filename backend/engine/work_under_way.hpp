@@ -28,6 +28,9 @@ struct Load {
 // another. The count only guides that choice, and a wrong one costs time alone.
 class WorkUnderWay {
  public:
+  WorkUnderWay() = default;
+  explicit WorkUnderWay(std::chrono::milliseconds memory) : memory_(memory) {}
+
   // Calls submit(others), which queues `batch` ciphertexts on `stream`, with the next function's
   // answer. The batch counts from before that, so that callers who start together see each other.
   template <class Submit>
@@ -67,10 +70,11 @@ class WorkUnderWay {
   static bool is_captured(DeviceStream stream) {
     return stream.device->capture_id(stream.handle) != 0;
   }
-  void notice_finished();
+  void notice_finished(StreamHandle asker, Clock::time_point now);
   Load recent_peak_beside(StreamHandle stream);
   Entry& entry_for(StreamHandle stream);
 
+  std::chrono::milliseconds memory_{100};  // a few waves of the slowest kernel
   std::atomic<bool> any_ = false;
   std::mutex mutex_;
   std::deque<Entry> entries_;

@@ -1,5 +1,7 @@
 // What the engine knows of the load on a device, and what follows from it.
 
+#include <deque>
+
 #include "backend/engine/work_under_way.hpp"
 #include "backend/integer/compiled_plans.hpp"
 #include "backend/memory/device_stream.hpp"
@@ -47,6 +49,33 @@ TEST_P(UnderWay, ForgetsAFewStreamsAsSoonAsTheyHaveFinished) {
   gate.open();
   first.synchronize();
   EXPECT_EQ(work.load_beside(device_stream(second)).calls, 0);
+}
+
+// What a newcomer is told, just after a crowd that it has met has finished.
+Load load_after_crowd(Pool& pool, std::size_t crowd, std::chrono::milliseconds memory) {
+  detail::WorkUnderWay work(memory);
+  const Stream newcomer = pool.create_stream();
+  std::deque<Stream> streams;
+  std::deque<Gate> gates;
+  while (streams.size() < crowd) {
+    gates.emplace_back(streams.emplace_back(pool.create_stream()));
+    work.add(device_stream(streams.back()), 8, [](const Load&) {});
+  }
+  EXPECT_EQ(work.load_beside(device_stream(newcomer)).calls, crowd);
+  for (Gate& gate : gates) gate.open();
+  for (Stream& stream : streams) stream.synchronize();
+  return work.load_beside(device_stream(newcomer));
+}
+
+// Or callers who finish together would each start their next call as if alone.
+TEST_P(UnderWay, RemembersACrowdOfFourForAWhile) {
+  using namespace std::chrono_literals;
+  Pool pool = make("auto");
+  const Load remembered = load_after_crowd(pool, 4, 1h);
+  EXPECT_EQ(remembered.calls, 4);
+  EXPECT_EQ(remembered.batch, 32);
+  EXPECT_EQ(load_after_crowd(pool, 4, 0ms).calls, 0);
+  EXPECT_EQ(load_after_crowd(pool, 3, 1h).calls, 0);
 }
 
 // Or a plan's wide first levels would decide the kernels of all its later ones.
