@@ -4,10 +4,13 @@
 
 #include <cistern/context.hpp>
 
+#include "backend/device/counting_device.hpp"
+#include "backend/memory/pool_core.hpp"
 #include "backend/support/bytes.hpp"
 #include "backend/support/text.hpp"
 #include "cuda/bootstrap/common/rounds.hpp"
 #include "cuda/dispatch/bootstrap_dispatcher.hpp"
+#include "cuda/dispatch/paged_scratch.hpp"
 #include "cuda/dispatch/round_schedule.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/heap.hpp"
@@ -125,6 +128,41 @@ TEST(RoundSchedule, HasRoomForItsLongestRoundAndNoMore) {
       ASSERT_EQ(schedule.most_steps, longest) << positions << " ciphertexts, " << steps << " steps";
     }
   }
+}
+
+TEST(RoundSchedule, KeepsARoundWithinItsBoundOnAnyCard) {
+  for (const std::uint32_t multiprocessors : {16, 60, 114, 132, 160, 320}) {
+    for (std::uint32_t positions = 1; positions <= std::min(multiprocessors, 160U); ++positions) {
+      const RoundSchedule schedule(positions, 4096, multiprocessors);
+      ASSERT_LE(positions * schedule.most_steps, RoundSchedule::kMostBundles) << positions;
+    }
+  }
+}
+
+TEST(PagedScratch, TakesPiecesAsTheyAreNeededAndGivesEachPageItsOwnBytes) {
+  Pool pool = make_pool(open_counting_device(), Policy::parse("auto"), {});
+  Stream stream = pool.create_stream();
+  PagedScratch scratch(stream, 600);
+  static_cast<void>(scratch.first(256));
+  EXPECT_EQ(pool.statistics().requested_bytes, 16 * kMiB);
+  const ScratchPages& pages = scratch.first(600);
+  EXPECT_EQ(pool.statistics().requested_bytes, PagedScratch::bytes_for(600));
+  EXPECT_EQ(PagedScratch::bytes_for(600), 48 * kMiB);
+  EXPECT_EQ(PagedScratch::bytes_for(3), 3 * ScratchPages::kPageBytes);
+  EXPECT_EQ(pages.at<std::byte>(255), pages.pieces[0] + 16 * kMiB - ScratchPages::kPageBytes);
+  EXPECT_EQ(pages.at<std::byte>(256), pages.pieces[1]);
+  EXPECT_EQ(pages.at<std::byte>(513), pages.pieces[2] + ScratchPages::kPageBytes);
+}
+
+// The batches of a multiplication, all queued before the first has finished.
+TEST(PagedScratch, CallsOfManySizesNeedOnlyThePiecesOfTheLargest) {
+  Pool pool = make_pool(open_counting_device(), Policy::parse("auto"), {});
+  Stream stream = pool.create_stream();
+  for (const std::uint32_t pages : {4060, 4128, 4198, 2613, 1028, 1052}) {
+    static_cast<void>(PagedScratch(stream, pages).first(pages));
+  }
+  EXPECT_EQ(pool.statistics().peak_held_bytes, 17 * 16 * kMiB);
+  EXPECT_EQ(pool.statistics().misses, 17);
 }
 
 std::array<std::uint32_t, 2> launched;  // the ciphertext-steps of the two variants below

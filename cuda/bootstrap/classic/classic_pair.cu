@@ -7,15 +7,24 @@
 namespace cistern::detail {
 namespace {
 
+struct KeyGgsws {
+  const Complex* key;
+  std::uint32_t count;
+
+  CISTERN_DEVICE const Complex* operator[](std::uint32_t step) const {
+    return key + std::size_t{step} * kGgswPoints;
+  }
+};
+
 __global__ void __launch_bounds__(PairChain::kThreads, 2)
     classic_pair(const __grid_constant__ BootstrapCall call, TwiddleView twiddles,
                  const __grid_constant__ LeadingTwiddles leading) {
 #if __CUDA_ARCH__ >= 900
   const std::uint32_t steps = call.shape.lwe_dimension;
   const std::uint32_t position = blockIdx.x / 2;
-  const PairChain chain({static_cast<const Complex*>(call.key), kGgswPoints, steps}, twiddles,
-                        leading);
-  chain.start();
+  const KeyGgsws ggsws{static_cast<const Complex*>(call.key), steps};
+  const PairChain chain(twiddles, leading);
+  chain.start(ggsws);
   PairChain::Coefficients own;
   chain.load_table(call, position, own);
   std::uint32_t* const stored = chain.shared.accumulator + threadIdx.x;
@@ -39,7 +48,7 @@ __global__ void __launch_bounds__(PairChain::kThreads, 2)
           chain.shared.accumulator, from + 4 * PairChain::kThreads * j);
       part(x, j) = digits.assembled(rotated - own[j]);
     }
-    chain.external_product(x, step, [&](int point) { return first_slot + kLine * point; });
+    chain.external_product(x, ggsws, step, [&](int point) { return first_slot + kLine * point; });
     CISTERN_UNROLL
     for (int j = 0; j < PairChain::kCoefficients; ++j) {
       stored[PairChain::kThreads * j] = own[j] += NarrowTorus::from_product(part(x, j));

@@ -11,13 +11,6 @@
 
 namespace cistern::detail {
 
-// GGSW i of the chain starts at first + i * stride.
-struct GgswSequence {
-  const Complex* first;
-  std::size_t stride;
-  std::uint32_t count;
-};
-
 struct PairShared {
   Complex column[2][kTeamPoints];  // the block's own row, then the other
   // A warp can be at most one step ahead of its twin, so two of each are enough.
@@ -28,6 +21,7 @@ struct PairShared {
   CopyBarrier filled;
 };
 
+// A chain has `ggsws.count` steps, and `ggsws[step]` is where the GGSW of one starts.
 class PairChain {
  public:
   static constexpr int kThreads = OctetFft::kThreads;
@@ -38,18 +32,18 @@ class PairChain {
   const int polynomial = blockIdx.x % 2;
 
   // Waits for the other block to start.
-  CISTERN_DEVICE PairChain(GgswSequence ggsws, const TwiddleView& twiddles,
-                           const LeadingTwiddles& leading)
-      : fft_(shared.tile, twiddles, leading), ggsws_(ggsws) {
+  CISTERN_DEVICE PairChain(const TwiddleView& twiddles, const LeadingTwiddles& leading)
+      : fft_(shared.tile, twiddles, leading) {
     if (threadIdx.x < 8) shared.received[threadIdx.x / 4][threadIdx.x % 4].initialise(1);
     if (threadIdx.x == 0) shared.filled.initialise(2);
     cluster_sync();
   }
 
   // The GGSWs must be in memory by now.
-  CISTERN_DEVICE void start() const {
-    if (warp_ < 2) fetch(0);
-    if (warp_ == 1) prefetch(1);
+  template <class Ggsws>
+  CISTERN_DEVICE void start(const Ggsws& ggsws) const {
+    if (warp_ < 2) fetch(ggsws, 0);
+    if (warp_ == 1) prefetch(ggsws, 1);
   }
 
   CISTERN_DEVICE void load_table(const BootstrapCall& call, std::uint32_t position,
@@ -60,8 +54,8 @@ class PairChain {
 
   // Replaces the digits in x by their product with GGSW `step`. slot_of(i) is where the thread's
   // position i lies in a polynomial of the GGSW.
-  template <class SlotOf>
-  CISTERN_DEVICE void external_product(OctetFft::Points& x, std::uint32_t step,
+  template <class Ggsws, class SlotOf>
+  CISTERN_DEVICE void external_product(OctetFft::Points& x, const Ggsws& ggsws, std::uint32_t step,
                                        SlotOf slot_of) const {
     CopyBarrier& received = shared.received[step % 2][warp_];
     const Complex* const inbox = shared.inbox[step % 2][warp_] + threadIdx.x % kWarpSize;
@@ -80,7 +74,7 @@ class PairChain {
     for (int i = 0; i < OctetFft::kPoints; ++i) x[i] = multiply(x[i], shared.column[0][slot_of(i)]);
     CISTERN_UNROLL
     for (int i = 0; i < OctetFft::kPoints; ++i) other_row[i] = shared.column[1][slot_of(i)];
-    if (warp_ == 1) prefetch(step + 2);
+    if (warp_ == 1) prefetch(ggsws, step + 2);
 
     received.wait(step / 2);
     CISTERN_UNROLL
@@ -90,7 +84,7 @@ class PairChain {
     __syncthreads();
     // No sooner: a barrier does not keep a copy from overtaking loads whose values are not yet
     // used.
-    if (warp_ < 2) fetch(step + 1);
+    if (warp_ < 2) fetch(ggsws, step + 1);
     fft_.finish_inverse(x);
   }
 
@@ -103,26 +97,26 @@ class PairChain {
  private:
   static constexpr std::uint32_t kRowBytes = kTeamPoints * sizeof(Complex);
 
-  CISTERN_DEVICE const Complex* entry(std::uint32_t step, int turn) const {
-    return ggsws_.first + step * ggsws_.stride +
-           (2 * (polynomial ^ turn) + polynomial) * kTeamPoints;
+  CISTERN_DEVICE const Complex* entry(const Complex* ggsw, int turn) const {
+    return ggsw + (2 * (polynomial ^ turn) + polynomial) * kTeamPoints;
   }
 
   // A whole warp calls these. The first two warps fetch a row each.
-  CISTERN_DEVICE void fetch(std::uint32_t step) const {
-    if (step >= ggsws_.count || !elect_one()) return;
+  template <class Ggsws>
+  CISTERN_DEVICE void fetch(const Ggsws& ggsws, std::uint32_t step) const {
+    if (step >= ggsws.count || !elect_one()) return;
     shared.filled.arrive_expecting(kRowBytes);
-    shared.filled.bulk_copy(shared.column[warp_], entry(step, warp_), kRowBytes);
+    shared.filled.bulk_copy(shared.column[warp_], entry(ggsws[step], warp_), kRowBytes);
   }
-  CISTERN_DEVICE void prefetch(std::uint32_t step) const {
-    if (step >= ggsws_.count || !elect_one()) return;
-    bulk_prefetch(entry(step, 0), kRowBytes);
-    bulk_prefetch(entry(step, 1), kRowBytes);
+  template <class Ggsws>
+  CISTERN_DEVICE void prefetch(const Ggsws& ggsws, std::uint32_t step) const {
+    if (step >= ggsws.count || !elect_one()) return;
+    bulk_prefetch(entry(ggsws[step], 0), kRowBytes);
+    bulk_prefetch(entry(ggsws[step], 1), kRowBytes);
   }
 
   const int warp_ = uniform_warp_number();
   const OctetFft fft_;
-  GgswSequence ggsws_;
 };
 
 }  // namespace cistern::detail

@@ -6,16 +6,18 @@
 // position p in registers while it goes through the ciphertexts, so the key is read once.
 
 #include "cuda/bootstrap/multi_bit/monomials.cuh"
+#include "cuda/dispatch/paged_scratch.hpp"
 
 namespace cistern::detail {
 
+// Those of one round: a page for each step and then position, laid out as [row][column][slot].
 struct Bundles {
   static constexpr unsigned kMostPositions = 160;
+  static_assert(sizeof(Complex[kGgswPoints]) == ScratchPages::kPageBytes);
 
-  std::uint32_t positions;
   std::uint32_t first_step;
   std::uint32_t steps;
-  Complex* values;  // [step][position][row][column][slot]
+  std::uint32_t first_page;
 
   // Lets a chain's lanes, which are 32 positions apart, read without bank conflicts.
   static CISTERN_DEVICE int slot(int position) { return position ^ (position / 32 % 8); }
@@ -34,8 +36,10 @@ class BundleMaker {
   // This block is number `block` of `blocks` that share the work. It touches no bundle yet, so the
   // round before may still be running.
   CISTERN_DEVICE BundleMaker(const BootstrapCall& call, const Bundles& bundles,
-                             const TwiddleView& twiddles, std::uint32_t block, std::uint32_t blocks)
+                             const ScratchPages& pages, const TwiddleView& twiddles,
+                             std::uint32_t block, std::uint32_t blocks)
       : call_(call),
+        pages_(pages),
         bundles_(bundles),
         begin_(bundles.steps * kItemsPerStep * block / blocks),
         end_(bundles.steps * kItemsPerStep * (block + 1) / blocks) {
@@ -45,6 +49,7 @@ class BundleMaker {
   }
 
   CISTERN_DEVICE void run() const {
+    const std::uint32_t count = call_.count;  // or the loop over it is not unrolled cleanly
     const int row_offset = threadIdx.x % 2 * 2 * kTeamPoints;
     for (std::uint32_t item = begin_; item < end_; ++item) {
       const Complex* const key = key_of(item) + row_offset + threadIdx.x / 2;
@@ -60,11 +65,10 @@ class BundleMaker {
 
       const int position = item % kItemsPerStep * (kThreads / 2) + threadIdx.x / 2;
       const std::uint32_t point = Monomials::point(position);
-      Complex* to = bundles_.values +
-                    std::size_t{item / kItemsPerStep} * bundles_.positions * kGgswPoints +
-                    row_offset + Bundles::slot(position);
+      const std::uint32_t first_page = bundles_.first_page + item / kItemsPerStep * call_.count;
+      const std::uint32_t offset = row_offset + Bundles::slot(position);
 #pragma unroll 4
-      for (std::uint32_t c = 0; c < bundles_.positions; ++c, to += kGgswPoints) {
+      for (std::uint32_t c = 0; c < count; ++c) {
         Complex sums[2] = {terms[0][0], terms[0][1]};
         CISTERN_UNROLL
         for (int term = 1; term < kTerms; ++term) {
@@ -72,6 +76,7 @@ class BundleMaker {
           sums[0] = multiply_add(monomial, terms[term][0], sums[0]);
           sums[1] = multiply_add(monomial, terms[term][1], sums[1]);
         }
+        Complex* const to = pages_.at<Complex>(first_page + c) + offset;
         to[0] = sums[0];
         to[kTeamPoints] = sums[1];
       }
@@ -88,7 +93,7 @@ class BundleMaker {
   // An item is 64 pieces of eight lines. A prefetch also keeps them in L2 for longer than a load
   // does, which would push out the bundles of a small batch.
   CISTERN_DEVICE void prefetch(std::uint32_t item) const {
-    if (item >= end_ || bundles_.positions <= 4) return;
+    if (item >= end_ || call_.count <= 4) return;
     CISTERN_UNROLL
     for (int i = 0; i < 4; ++i)
       prefetch_to_l2(key_of(item) + (threadIdx.x / 8 + 16 * i) * kTeamPoints + threadIdx.x % 8 * 8);
@@ -97,7 +102,7 @@ class BundleMaker {
   CISTERN_DEVICE void find_exponents(std::uint32_t item) const {
     const std::uint32_t step = bundles_.first_step + item / kItemsPerStep;
     __syncthreads();
-    for (std::uint32_t c = threadIdx.x; c < bundles_.positions; c += kThreads) {
+    for (std::uint32_t c = threadIdx.x; c < call_.count; c += kThreads) {
       const std::uint64_t* const from = call_.input(c) + step * kGroupSize;
       const std::uint64_t group[kGroupSize] = {from[0], from[1], from[2], from[3]};
       CISTERN_UNROLL
@@ -109,6 +114,7 @@ class BundleMaker {
 
   Shared& shared_ = dynamic_shared<Shared>();
   const BootstrapCall& call_;
+  const ScratchPages& pages_;
   const Bundles bundles_;
   const std::uint32_t begin_;
   const std::uint32_t end_;

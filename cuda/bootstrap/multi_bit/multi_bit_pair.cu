@@ -18,23 +18,37 @@ namespace cistern::detail {
 namespace {
 
 constexpr std::size_t kSharedBytes = std::max(sizeof(PairShared), sizeof(BundleMaker::Shared));
+constexpr std::uint32_t kAccumulatorsInPage =
+    ScratchPages::kPageBytes / sizeof(PairShared::accumulator);
 static_assert(PairChain::kThreads == BundleMaker::kThreads);
 static_assert(RoundSchedule::kItemsPerStep == BundleMaker::kItemsPerStep);
 
 #if __CUDA_ARCH__ >= 900
 
-// `carried` has the block's accumulator from one round to the next.
+struct OwnBundles {
+  const ScratchPages& pages;
+  std::uint32_t first_page;
+  std::uint32_t stride;
+  std::uint32_t count;
+
+  CISTERN_DEVICE const Complex* operator[](std::uint32_t step) const {
+    return pages.at<Complex>(first_page + step * stride);
+  }
+};
+
 CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
-                              std::uint32_t* carried, const TwiddleView& twiddles,
+                              const ScratchPages& pages, const TwiddleView& twiddles,
                               const LeadingTwiddles& leading) {
-  const PairChain chain({bundles.values + blockIdx.x / 2 * kGgswPoints,
-                         std::size_t{bundles.positions} * kGgswPoints, bundles.steps},
-                        twiddles, leading);
   const std::uint32_t position = blockIdx.x / 2;
+  const OwnBundles ggsws{pages, bundles.first_page + position, call.count, bundles.steps};
+  // The block's accumulator, from one round to the next.
+  std::uint32_t* const carried = pages.at<std::uint32_t>(blockIdx.x / kAccumulatorsInPage) +
+                                 blockIdx.x % kAccumulatorsInPage * kTeamPolynomial;
+  const PairChain chain(twiddles, leading);
   PairChain::Coefficients own;
   if (bundles.first_step == 0) chain.load_table(call, position, own);
   wait_for_kernel_ahead();
-  chain.start();
+  chain.start(ggsws);
   if (bundles.first_step > 0) {
     CISTERN_UNROLL
     for (int j = 0; j < PairChain::kCoefficients; ++j)
@@ -50,7 +64,7 @@ CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
     OctetFft::Points x;
     CISTERN_UNROLL
     for (int j = 0; j < PairChain::kCoefficients; ++j) part(x, j) = digits.assembled(own[j]);
-    chain.external_product(x, step, [&](int point) { return first_slot ^ point; });
+    chain.external_product(x, ggsws, step, [&](int point) { return first_slot ^ point; });
     CISTERN_UNROLL
     for (int j = 0; j < PairChain::kCoefficients; ++j)
       own[j] = NarrowTorus::from_product(part(x, j));
@@ -67,15 +81,13 @@ CISTERN_DEVICE void run_chain(const BootstrapCall& call, const Bundles& bundles,
 
 __global__ void __launch_bounds__(PairChain::kThreads, 2)
     multi_bit_round(const __grid_constant__ BootstrapCall call, Bundles ready, Bundles next,
-                    std::uint32_t* carried, TwiddleView twiddles,
+                    const __grid_constant__ ScratchPages pages, TwiddleView twiddles,
                     const __grid_constant__ LeadingTwiddles leading) {
 #if __CUDA_ARCH__ >= 900
-  const std::uint32_t chain_blocks = 2 * ready.positions;
-  if (blockIdx.x < chain_blocks) {
-    return run_chain(call, ready, carried + blockIdx.x * kTeamPolynomial, twiddles, leading);
-  }
+  const std::uint32_t chain_blocks = ready.steps > 0 ? 2 * call.count : 0;
+  if (blockIdx.x < chain_blocks) return run_chain(call, ready, pages, twiddles, leading);
   let_next_kernel_start();
-  const BundleMaker maker(call, next, twiddles, blockIdx.x - chain_blocks,
+  const BundleMaker maker(call, next, pages, twiddles, blockIdx.x - chain_blocks,
                           gridDim.x - chain_blocks);
   wait_for_kernel_ahead();
   maker.run();
@@ -88,20 +100,22 @@ std::uint32_t wave_of(const Card& card) {
   return std::min(card.multiprocessors, Bundles::kMostPositions);
 }
 
-// The bundles of two rounds, and the accumulators between rounds.
-std::size_t scratch_of_wave(std::uint32_t positions, const RoundSchedule& schedule) {
-  return 2 * positions *
-         (schedule.most_steps * sizeof(Complex[kGgswPoints]) + sizeof(PairShared::accumulator));
+// The accumulators between rounds come first, and then the bundles of two rounds.
+constexpr std::uint32_t accumulator_pages(std::uint32_t positions) {
+  return divide_up(2 * positions, kAccumulatorsInPage);
 }
 
-std::size_t scratch_of_head_start(std::uint32_t positions, const RoundSchedule& schedule) {
-  return schedule.head_start ? positions * schedule.first_steps * sizeof(Complex[kGgswPoints]) : 0;
+constexpr std::uint32_t pages_of(std::uint32_t positions, std::uint32_t bundles_in_round) {
+  return accumulator_pages(positions) + 2 * bundles_in_round;
 }
+
+static_assert(pages_of(Bundles::kMostPositions, RoundSchedule::kMostBundles) <=
+              ScratchPages::kMostPages);
 
 std::size_t scratch_bytes(const BootstrapShape& shape, std::uint32_t count, const Card& card) {
   return most_scratch(count, wave_of(card), [&](std::uint32_t positions) {
     const RoundSchedule schedule(positions, shape.steps(), card.multiprocessors);
-    return scratch_of_head_start(positions, schedule) + scratch_of_wave(positions, schedule);
+    return PagedScratch::bytes_for(pages_of(positions, positions * schedule.most_steps));
   });
 }
 
@@ -119,33 +133,28 @@ std::optional<Pace> pace(const BootstrapShape& shape, std::uint32_t count, const
 void run_wave(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
   const std::uint32_t positions = call.count;
   const RoundSchedule schedule(positions, call.shape.steps(), gpu.card.multiprocessors);
+  const std::uint32_t half = positions * schedule.most_steps;
+  PagedScratch scratch(stream, pages_of(positions, half));
   const DeviceStream queue = device_stream(stream);
-  const auto round = [&](const Bundles& ready, const Bundles& next, std::uint32_t* carried,
-                         const Grid& grid) {
-    launch(multi_bit_round, grid, queue, call, ready, next, carried, gpu.twiddles.view(),
+  const auto round = [&](const Bundles& ready, const Bundles& next, const Grid& grid) {
+    launch(multi_bit_round, grid, queue, call, ready, next,
+           scratch.first(next.first_page + next.steps * positions), gpu.twiddles.view(),
            gpu.twiddles.leading());
   };
 
-  const std::size_t bytes = scratch_of_wave(positions, schedule);
-  const Buffer early =
-      stream.allocate(schedule.head_start ? scratch_of_head_start(positions, schedule) : bytes);
-  Bundles ready{positions, 0, schedule.first_steps, static_cast<Complex*>(early.data())};
-  round({}, ready, nullptr, {2 * gpu.card.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
+  const std::uint32_t first_page = accumulator_pages(positions);
+  Bundles ready{0, schedule.first_steps, first_page};
+  round({}, ready, {2 * gpu.card.multiprocessors, PairChain::kThreads, kSharedBytes, 2});
 
-  const Buffer late = schedule.head_start ? stream.allocate(bytes) : Buffer();
-  auto* const values = static_cast<Complex*>((schedule.head_start ? late : early).data());
-  const std::size_t half = std::size_t{positions} * schedule.most_steps * kGgswPoints;
-  auto* const carried = reinterpret_cast<std::uint32_t*>(values + 2 * half);
   // With over half of its shared memory, a block has a multiprocessor to itself.
   const std::size_t alone_bytes = std::max(kSharedBytes, gpu.card.shared_bytes / 2 + 2 * kKiB);
   // Before CUDA 12.3 a graph has no such edge.
   const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
   while (ready.steps > 0) {
     const std::uint32_t done = ready.first_step + ready.steps;
-    const Bundles next{positions, done,
-                       std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),
-                       ready.values == values ? values + half : values};
-    round(ready, next, carried,
+    const Bundles next{done, std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),
+                       ready.first_page == first_page ? first_page + half : first_page};
+    round(ready, next,
           {2 * positions + (next.steps > 0 ? schedule.makers : 0), PairChain::kThreads,
            schedule.apart ? alone_bytes : kSharedBytes, 2, may_overlap});
     ready = next;
