@@ -44,7 +44,7 @@ Block* PoolCore::take_own(const Need& need, const Place& place, Holder holder) {
   std::unique_lock lock(cache.mutex);
   IdleBins::Bin* const bin = cache.idle.first_filled(need.preferred);
   if (bin == nullptr) return nullptr;
-  Block& block = *IdleBins::remove(*bin, bin->newest);
+  Block& block = *bin->remove(bin->newest);
   block.count_hit();
   hand_out(block, need, holder);
   if (!UsageMeter::spend_credit(cache, block.usage())) {
@@ -104,7 +104,11 @@ void PoolCore::shelve(Block& block, StreamCache& cache) {
   block.freed_in.reset();
   block.holder.store(Holder::kCache, std::memory_order_relaxed);
   block.freed_at = milliseconds_.load(std::memory_order_relaxed);
-  idle_bins_.list(cache.idle.add(block));
+  try {
+    idle_bins_.list(cache.idle.add(block));
+  } catch (const std::bad_alloc&) {
+    park(block, cache);  // until the host has room for its bin
+  }
 }
 
 void PoolCore::shelve_behind(Block& block, const Place& place) {

@@ -134,9 +134,6 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   // The caches with a parked block that no graph pins.
   Inbox<StreamCache, &StreamCache::with_parked> may_unpark_;
 
-  // Of a lean pool.
-  std::atomic<std::size_t> small_needed_ = 0;
-  std::array<std::atomic<std::size_t>, 2> heap_records_{};  // small and large
   // The idle sweep's own.
   int sweeps_ = 0;
   std::size_t peak_since_trim_ = 0;

@@ -27,16 +27,13 @@ Block& PoolCore::take_for_graph(const Need& need, const Place& place) {
   // A guard is written once, so it serves one request.
   if (!place.callers && !rules_.check) {
     const std::scoped_lock lock(place.cache.mutex);
-    auto& parked = place.cache.parked;
-    const auto reusable = std::ranges::find_if(parked, [&](const Block* block) {
-      return block->allocated_in == graph && block->freed_in == graph &&
-             block->bytes >= need.acceptable.least && block->bytes <= need.acceptable.most;
+    Block* const reusable = place.cache.parked.find([&](const Block& block) {
+      return block.allocated_in == graph && block.freed_in == graph &&
+             block.bytes >= need.acceptable.least && block.bytes <= need.acceptable.most;
     });
-    if (reusable != parked.end()) {
-      Block& block = **reusable;
-      parked.erase(reusable);
-      block.count_hit();
-      return block;
+    if (reusable != nullptr) {
+      reusable->count_hit();
+      return *place.cache.parked.remove(reusable);
     }
   }
 

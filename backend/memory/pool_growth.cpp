@@ -97,30 +97,12 @@ Block* PoolCore::take_behind_others(std::size_t bytes, const Need& need, const P
   return nullptr;
 }
 
-// A limit is the peak requested with some slack, or the most that has had to be held, since work
-// that is still queued needs blocks too. A small request counts only the small blocks.
+// The limit is the peak requested with some slack, or the most that has had to be held, since work
+// that is still queued needs blocks too.
 void PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
-  const bool large = !need.cached;
-  const Usage peak = meter_.peak(Usage::of(need.requested, bytes));
-  const std::size_t slack = Sizing::lean_slack(peak.requested);
-  if (large) {
-    const std::size_t limit = std::max(peak.requested + slack, supply_.peak_held());
-    // Its heap could not use a small block that is still pending.
-    reclaimer_.shed(caches_.spare(), excess(supply_.held() + bytes, limit));
-  } else {
-    const std::size_t limit = std::max(peak.small + slack, small_needed_.load());
-    const bool within = reclaimer_.shed(place, excess(supply_.held(false) + bytes, limit));
-    if (!within) raise_to(small_needed_, supply_.held(false) + bytes);
-  }
-
-  // Each heap's growth comes out of what the other has spare. Only at a clear record, because
-  // memory that goes back and forth costs milliseconds each time.
-  const std::size_t level = supply_.held(large) + bytes;
-  std::atomic<std::size_t>& record = heap_records_.at(large ? 1 : 0);
-  if (!supply_.split() || level <= record + std::max(slack, kReservationStep)) return;
-  record = level;
-  if (large) spare_stream_.synchronize();  // the driver trims only frees that the host has seen end
-  supply_.trim(!large);
+  const std::size_t peak = meter_.peak({need.requested, bytes}).requested;
+  const std::size_t limit = std::max(peak + Sizing::lean_slack(peak), supply_.peak_held());
+  reclaimer_.shed(place, excess(supply_.held() + bytes, limit));
 }
 
 Block& PoolCore::grow(const Need& need, const Place& place) {

@@ -9,16 +9,17 @@ namespace cistern::detail {
 void PoolCore::park(Block& block, StreamCache& cache) {
   const bool pinned = block.pinned();
   block.holder.store(pinned ? Holder::kGraph : Holder::kCache, std::memory_order_relaxed);
-  cache.parked.push_back(&block);
+  cache.parked.add(block);
   if (!pinned) may_unpark_.post(cache);
 }
 
 // Shelves the blocks that need nothing more, and returns one that does and whose work is known to
 // be done. The cache is locked.
 Block* PoolCore::take_parked(StreamCache& cache, std::uint64_t& first_unfinished) {
-  auto& parked = cache.parked;
-  for (std::size_t i = parked.size(); i-- > 0;) {
-    Block& block = *parked[i];
+  // A block that cannot be shelved comes back at one end, and must not be met again.
+  const Block* const last = cache.parked.oldest;
+  for (Block* next = cache.parked.newest; next != nullptr;) {
+    Block& block = *std::exchange(next, next == last ? nullptr : next->older);
     if (block.pinned()) continue;
     block.holder.store(Holder::kCache, std::memory_order_relaxed);
     if (block.unsettled() && !cache.frees.known_finished(block.free_number)) {
@@ -26,8 +27,7 @@ Block* PoolCore::take_parked(StreamCache& cache, std::uint64_t& first_unfinished
       may_unpark_.post(cache);
       continue;
     }
-    parked[i] = parked.back();
-    parked.pop_back();
+    cache.parked.remove(&block);
     if (block.unsettled()) return &block;
     shelve(block, cache);
   }
@@ -80,17 +80,16 @@ bool PoolCore::flush(const Place& place, std::size_t limit) {
   caches_.for_each([&](StreamCache& cache) {
     for (std::uint64_t cleared = 0; supply_.held() > limit;) {
       std::unique_lock lock(cache.mutex);
-      const auto found = std::ranges::find(cache.parked, false, &Block::pinned);
-      if (found == cache.parked.end()) return;
-      if ((*found)->free_number > cleared) {
-        cleared = (*found)->free_number;
+      Block* const found = cache.parked.find(std::not_fn(&Block::pinned));
+      if (found == nullptr) return;
+      if (found->free_number > cleared) {
+        cleared = found->free_number;
         lock.unlock();
         if (cache.frees.hold_up(place.stream, cleared)) continue;
         return;
       }
       any = true;
-      Block& block = *std::exchange(*found, cache.parked.back());
-      cache.parked.pop_back();
+      Block& block = *cache.parked.remove(found);
       lock.unlock();
       try {
         if (block.unscrubbed) scrub(block, place.stream);
@@ -107,7 +106,7 @@ bool PoolCore::flush(const Place& place, std::size_t limit) {
 void PoolCore::unpark_after_graph() {
   caches_.for_each([&](StreamCache& cache) {
     const std::scoped_lock lock(cache.mutex);
-    if (!cache.parked.empty()) may_unpark_.post(cache);
+    if (cache.parked.oldest != nullptr) may_unpark_.post(cache);
   });
   settle();
 }

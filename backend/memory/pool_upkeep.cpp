@@ -117,11 +117,8 @@ void PoolCore::warm_up() {
   const Place& spare = caches_.spare();
 
   // A CUDA pool's first allocation takes milliseconds whatever its size. Pay for it here.
-  // The second costs a step that may never be needed, so it is left to a background warm-up.
-  for (const bool second : {false, supply_.split() && setup_.warm_up_in_background}) {
-    DeviceHeap& heap = supply_.heap(second);
-    if (void* const first = heap.allocate(kAlignment, spare.stream)) heap.free(first, spare.stream);
-  }
+  DeviceHeap& heap = supply_.heap();
+  if (void* const first = heap.allocate(kAlignment, spare.stream)) heap.free(first, spare.stream);
   spare_stream_.synchronize();
   if (wanted == 0) return;
 
@@ -151,7 +148,7 @@ void PoolCore::give_back_idle() {
   if (reclaimer_.drain(caches_.spare(), 0, {.freed_before = long_ago})) trim_heap();
   // The memory of large blocks lies idle in the driver instead, which shows as a lower peak.
   if (!rules_.lean || ++sweeps_ % kSweepsPerIdleLimit != 0) return;
-  const std::size_t peak = supply_.take_large_peak();
+  const std::size_t peak = supply_.take_recent_peak();
   const bool ebbed = peak + Sizing::lean_slack(peak) < peak_since_trim_;
   if (ebbed) trim_heap();
   peak_since_trim_ = ebbed ? peak : std::max(peak, peak_since_trim_);
@@ -159,10 +156,7 @@ void PoolCore::give_back_idle() {
 
 void PoolCore::trim_heap() {
   spare_stream_.synchronize();
-  for (const bool second : {false, true}) {
-    supply_.trim(second);
-    heap_records_.at(second ? 1 : 0) = supply_.held(second);
-  }
+  supply_.trim();
 }
 
 void PoolCore::trim() {

@@ -13,7 +13,6 @@
 namespace cistern::test {
 namespace {
 
-using detail::kKiB;
 using detail::kMiB;
 
 // An integer plan for 64 bits: the ciphertexts that it stores, and the bootstraps in each level.
@@ -63,13 +62,12 @@ class LoadScript {
   }
   void wait() { actions.push_back({kWait, 0, 0}); }
 
-  // The kernels' scratch is freed as soon as they are queued. A multi-bit bootstrap takes from just
-  // over 16 MiB to 273.
+  // The kernels' scratch is freed as soon as they are queued. A multi-bit bootstrap takes from 1 to
+  // 17 pieces of 16 MiB.
   void look_up(std::size_t count) {
     free(allocate({count * 8192}));
     if (!multi_bit_) return;
-    free(allocate(
-        {16 * kMiB + 32 * kKiB + (std::min<std::size_t>(count, 132) - 1) * 257 * kMiB / 131}));
+    free(allocate(std::vector(1 + (std::min<std::size_t>(count, 132) - 1) * 16 / 131, 16 * kMiB)));
   }
 
   // On values that are `narrower` times narrower than 64 bits.
@@ -231,8 +229,8 @@ TEST(UnderLoad, AutoReservesAtMostATenthAndOneStepMoreThanTheDriver) {
         };
         const std::size_t driver = reserved("driver");
         ASSERT_GT(driver, 0);
-        // There the small and the large blocks take about as much, and peak at different times.
-        const std::size_t steps = name == "integers" && !multi_bit && callers == 32 ? 2 : 1;
+        // That work has so many sizes that a single run's gaps can cost a step more.
+        const std::size_t steps = name == "integers" ? 2 : 1;
         EXPECT_LE(reserved("auto"), driver + driver / 10 + steps * detail::kReservationStep)
             << name << (multi_bit ? ", multi-bit, " : ", classic, ") << callers << " callers";
       }

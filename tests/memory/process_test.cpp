@@ -54,6 +54,23 @@ TEST(HostHeap, RunningOutDuringAnAllocationCostsThePoolNoRoom) {
   EXPECT_GT(refusals, 0);
 }
 
+// A stream's first block of a size needs a bin, and a parked block needs a place in a list.
+TEST(HostHeap, RunningOutDuringAFreeCostsThePoolNoRoom) {
+  constexpr std::size_t kWholeCap = 1 << 20;
+  for (const char* policy : {"exact+cap=1M", "driver+cap=1M"}) {
+    for (const bool idle : {false, true}) {
+      Pool pool = detail::make_pool(detail::open_counting_device(), Policy::parse(policy), {});
+      Stream first = pool.create_stream();
+      Stream second = pool.create_stream();
+      void* const block = pool.allocate(kWholeCap, first);
+      fail_heap_allocation(heap_allocations() + 1);
+      detail::quietly([&] { idle ? pool.free_idle(block) : pool.free(block, second); });
+      fail_heap_allocation(0);
+      EXPECT_EQ(second.allocate(kWholeCap).size(), kWholeCap) << policy << ", idle " << idle;
+    }
+  }
+}
+
 TEST_P(Process, WarmCallsTakeNothingFromTheHostsHeap) {
   for (const char* set : {"classic_2_2", "multibit4_2_2"}) {
     const Keys& keys = keys_for(reduced(set));
@@ -68,7 +85,7 @@ TEST_P(Process, WarmCallsTakeNothingFromTheHostsHeap) {
       const std::size_t before = heap_allocations();
       pool.free(pool.allocate(100'000, NativeStream{}), NativeStream{});
       pool.free_idle(pool.allocate(100, stream));
-      // As large as a lone multi-bit call's scratch with full-size keys, and so never cached.
+      // Too large to be cached.
       pool.free(pool.allocate(30'000'000, stream), stream);
       auto switched = context.allocate(keys.parameters.small_dimension(), 2, stream);
       context.keyswitch(key, data, switched, stream);

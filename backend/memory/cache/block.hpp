@@ -26,24 +26,19 @@ struct Graph {
 
 enum class Holder : std::uint8_t { kCache, kGraph, kBuffer, kCaller };
 
-// Live bytes: as asked for, as served, and as asked for in small blocks.
+// Live bytes: as asked for, and as served.
 struct Usage {
   std::size_t requested = 0;
   std::size_t rounded = 0;
-  std::size_t small = 0;
 
-  static Usage of(std::size_t requested, std::size_t rounded) {
-    return {requested, rounded, rounded <= kLargestSmall ? requested : 0};
-  }
   template <class Operation>
   [[nodiscard]] Usage with(Usage other, const Operation& each) const {
-    return {each(requested, other.requested), each(rounded, other.rounded),
-            each(small, other.small)};
+    return {each(requested, other.requested), each(rounded, other.rounded)};
   }
   void operator+=(Usage other) { *this = with(other, std::plus{}); }
   void operator-=(Usage other) { *this = with(other, std::minus{}); }
   [[nodiscard]] bool covers(Usage other) const {
-    return requested >= other.requested && rounded >= other.rounded && small >= other.small;
+    return requested >= other.requested && rounded >= other.rounded;
   }
 };
 
@@ -74,9 +69,7 @@ struct alignas(64) Block {
   std::shared_ptr<Graph> allocated_in;
   std::shared_ptr<Graph> freed_in;
 
-  [[nodiscard]] Usage usage() const {
-    return Usage::of(requested.load(std::memory_order_relaxed), bytes);
-  }
+  [[nodiscard]] Usage usage() const { return {requested.load(std::memory_order_relaxed), bytes}; }
   void count_hit() {
     hits.store(hits.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
@@ -86,6 +79,35 @@ struct alignas(64) Block {
   // There is something left to do to it once its work has finished.
   [[nodiscard]] bool unsettled() const { return unscrubbed || !cacheable; }
   [[nodiscard]] bool must_park() const { return unsettled() || pinned(); }
+};
+
+// Blocks in the order of their frees. It links them to each other, so adding one cannot fail.
+struct BlockList {
+  Block* oldest = nullptr;
+  Block* newest = nullptr;
+
+  // A block that no work can be using counts as the oldest, where other streams look first.
+  void add(Block& block) {
+    const bool as_oldest = block.free_number == 0;
+    block.older = as_oldest ? nullptr : newest;
+    block.newer = as_oldest ? oldest : nullptr;
+    (block.older != nullptr ? block.older->newer : oldest) = &block;
+    (block.newer != nullptr ? block.newer->older : newest) = &block;
+  }
+
+  Block* remove(Block* block) {
+    (block->older != nullptr ? block->older->newer : oldest) = block->newer;
+    (block->newer != nullptr ? block->newer->older : newest) = block->older;
+    return block;
+  }
+
+  // The oldest that suits, or null.
+  template <class Suits>
+  [[nodiscard]] Block* find(const Suits& suits) const {
+    Block* block = oldest;
+    while (block != nullptr && !suits(*block)) block = block->newer;
+    return block;
+  }
 };
 
 // The block sizes that may serve a request.

@@ -26,11 +26,9 @@ HeapOptions heap_options(const PolicyRules& rules, const DeviceInfo& device) {
 BlockSupply::BlockSupply(Device& device, const PolicyRules& rules, const std::string& pool_name)
     : device_(device),
       options_(heap_options(rules, device.info())),
-      split_(rules.lean && std::min(options_.most_bytes, options_.keep_bytes) == SIZE_MAX),
       heap_(device.create_heap(options_)),
       limit_(std::min(rules.cap_bytes, device.info().memory_bytes)),
       held_counter_("held bytes, " + pool_name) {
-  if (split_) second_ = device.create_heap(options_);
   if (options_.most_bytes != SIZE_MAX && heap_->reserved()) {
     second_ = device.create_heap({.keep_bytes = 0, .may_join_streams = false});
   }
@@ -39,19 +37,19 @@ BlockSupply::BlockSupply(Device& device, const PolicyRules& rules, const std::st
 std::optional<Reserved> BlockSupply::reserved() {
   const auto first = heap_->reserved();
   if (!first || !second_) return first;
-  // This is asked before each trim, and under a cap after each allocation, so it sees the peak.
+  // This is asked after each allocation, so it sees the peak.
   const std::size_t now = first->now + second_->reserved().value_or(Reserved{}).now;
   raise_to(peak_reserved_, std::max(now, first->peak));
   return Reserved{now, peak_reserved_};
 }
 
-void BlockSupply::trim(bool second) {
-  static_cast<void>(reserved());
-  if (!second || second_) heap(second).trim();
+void BlockSupply::trim() {
+  heap_->trim();
+  if (second_) second_->trim();
 }
 
 void* BlockSupply::allocate(std::size_t bytes, StreamHandle stream, bool second) {
-  if (split_ || !second_) return heap(second).allocate(bytes, stream);
+  if (!second_) return heap_->allocate(bytes, stream);
   const auto reserved_now = [&] { return reserved().value_or(Reserved{}).now; };
   const std::size_t before = reserved_now();
   if (second && before + round_up(bytes, kReservationStep) > options_.most_bytes) return nullptr;
@@ -69,7 +67,7 @@ Block* BlockSupply::take(std::size_t bytes, StreamHandle stream, Reason reason) 
   do {
     if (bytes > limit_ - held) return nullptr;
   } while (!held_.compare_exchange_weak(held, held + bytes));
-  const bool second = split_ ? bytes > kLargestSmall : second_ && reason == Reason::kLastResort;
+  const bool second = second_ && reason == Reason::kLastResort;
   void* address = nullptr;
   Block* block = nullptr;
   const Finally undo{[&] {
@@ -82,8 +80,7 @@ Block* BlockSupply::take(std::size_t bytes, StreamHandle stream, Reason reason) 
   block = &table_.add(address, bytes, reason != Reason::kWarmUp);
   block->in_second_heap = second;
   raise_to(peak_held_, held = held_);
-  held_by_size_[bytes > kLargestSmall ? 1 : 0] += bytes;
-  raise_to(large_peak_, held_by_size_[1].load());
+  raise_to(recent_peak_, held);
   held_counter_.sample(held);
   return block;
 }
@@ -96,7 +93,6 @@ void BlockSupply::give_back(Block& block, const Place& place) {
   ++returns_begun_;
   const Finally end{[&] { ++returns_ended_; }};
   held_counter_.sample(held_ -= bytes);
-  held_by_size_[bytes > kLargestSmall ? 1 : 0] -= bytes;
   source.free(address, place.stream);
   if (options_.may_join_streams && options_.most_bytes == SIZE_MAX) return;
   std::unique_lock lock(place.cache.mutex);

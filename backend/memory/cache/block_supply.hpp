@@ -19,11 +19,9 @@ struct Finally {
 template <class Action>
 Finally(Action) -> Finally<Action>;
 
-// Where a pool's blocks come from and go back to: the device's heaps, under the cap.
-// A lean pool is *split*: its large blocks have a second heap, or the small ones that it caches
-// would lodge in their gaps. But a setting that bounds the driver's memory can apply only to one.
-// Under a cap the second heap is instead the last resort: the first may have no more addresses than
-// its limit, and then one block in their middle leaves no gap for a large one.
+// Where a pool's blocks come from and go back to: the device's heap, under the cap.
+// A cap brings a second heap as the last resort: the first may have no more addresses than its
+// limit, and then one block in their middle leaves no gap for a large one.
 class BlockSupply {
  public:
   BlockSupply(Device& device, const PolicyRules& rules, const std::string& pool_name);
@@ -41,15 +39,13 @@ class BlockSupply {
   [[nodiscard]] std::size_t limit() const { return limit_; }
   [[nodiscard]] std::size_t held() const { return held_; }
   [[nodiscard]] std::size_t peak_held() const { return peak_held_; }
-  [[nodiscard]] std::size_t held(bool large) const { return held_by_size_[large ? 1 : 0]; }
-  // The most that was held in large blocks since this was last called.
-  [[nodiscard]] std::size_t take_large_peak() { return large_peak_.exchange(held(true)); }
+  // The most that was held since this was last called.
+  [[nodiscard]] std::size_t take_recent_peak() { return recent_peak_.exchange(held_); }
   // Of all the heaps.
   [[nodiscard]] std::optional<Reserved> reserved();
-  // Gives the card what that heap has to spare.
-  void trim(bool second);
-  [[nodiscard]] bool split() const { return split_; }
-  [[nodiscard]] DeviceHeap& heap(bool second) { return *(second ? second_ : heap_); }
+  // Gives the card what the heaps have to spare.
+  void trim();
+  [[nodiscard]] DeviceHeap& heap(bool second = false) { return *(second ? second_ : heap_); }
   [[nodiscard]] BlockTable& table() { return table_; }
 
  private:
@@ -57,15 +53,13 @@ class BlockSupply {
 
   Device& device_;
   HeapOptions options_;
-  bool split_;
   std::unique_ptr<DeviceHeap> heap_;
   std::unique_ptr<DeviceHeap> second_;
   std::size_t limit_;
   BlockTable table_;
   std::atomic<std::size_t> held_ = 0;
   std::atomic<std::size_t> peak_held_ = 0;
-  std::array<std::atomic<std::size_t>, 2> held_by_size_{};  // small and large
-  std::atomic<std::size_t> large_peak_ = 0;
+  std::atomic<std::size_t> recent_peak_ = 0;
   std::atomic<std::size_t> peak_reserved_ = 0;
   std::atomic<std::uint64_t> returns_begun_ = 0;
   std::atomic<std::uint64_t> returns_ended_ = 0;

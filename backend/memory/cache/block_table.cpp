@@ -1,5 +1,6 @@
 #include "backend/memory/cache/block_table.hpp"
 
+#include "backend/support/quietly.hpp"
 #include "backend/support/text.hpp"
 
 namespace cistern::detail {
@@ -60,7 +61,7 @@ Block& BlockTable::add(void* address, std::size_t bytes, bool miss) {
 
 void BlockTable::remove(Block& block) {
   const std::scoped_lock lock(mutex_);
-  if (block.hits > 0) history(block.bytes).hits += block.hits;
+  if (block.hits > 0) quietly([&] { history(block.bytes).hits += block.hits; });
   Shard& shard = shard_of(block.address);
   const std::scoped_lock shard_lock(shard.mutex);
   shard.blocks.erase(shard.blocks.find(block.address));

@@ -30,7 +30,7 @@ bool CacheSet::try_vacate(StreamCache& cache) {
   // `lease` does these two steps in the other order, so one side always sees the other.
   const std::uint64_t id = cache.stream_id.exchange(0);
   // A parked block may be lent again within its capture, to the stream that freed it.
-  if (cache.users > 0 || cache.frees.frees() != frees || !cache.parked.empty()) {
+  if (cache.users > 0 || cache.frees.frees() != frees || cache.parked.oldest != nullptr) {
     cache.stream_id = id;
     return false;
   }

@@ -13,11 +13,9 @@ namespace cistern::detail {
 // emptied, so a warm pool takes nothing from the host's heap.
 class IdleBins {
  public:
-  struct Bin {
+  struct Bin : BlockList {
     std::size_t bytes;
     StreamCache* cache;
-    Block* oldest = nullptr;
-    Block* newest = nullptr;
     InboxLink<Bin> listing{};  // in the directory
     std::uint64_t round = 0;
     std::uint64_t fetches = 0;  // in that round
@@ -44,21 +42,10 @@ class IdleBins {
   }
   void end_round() { ++round_; }
 
-  // A block that no work can be using counts as the oldest, where other streams look first.
   Bin& add(Block& block) {
     Bin& bin = bin_of(block.bytes);
-    const bool as_oldest = block.free_number == 0;
-    block.older = as_oldest ? nullptr : bin.newest;
-    block.newer = as_oldest ? bin.oldest : nullptr;
-    (block.older != nullptr ? block.older->newer : bin.oldest) = &block;
-    (block.newer != nullptr ? block.newer->older : bin.newest) = &block;
+    bin.add(block);
     return bin;
-  }
-
-  static Block* remove(Bin& bin, Block* block) {
-    (block->older != nullptr ? block->older->newer : bin.oldest) = block->newer;
-    (block->newer != nullptr ? block->newer->older : bin.newest) = block->older;
-    return block;
   }
 
  private:
@@ -69,7 +56,7 @@ class IdleBins {
       std::erase_if(bins_, [](const auto& entry) { return !entry.second.listing.posted; });
       prune_at_ = std::max(kFewBins, 2 * bins_.size());
     }
-    return bins_.emplace(bytes, Bin{bytes, cache_}).first->second;
+    return bins_.emplace(bytes, Bin{{}, bytes, cache_}).first->second;
   }
 
   static constexpr std::size_t kFewBins = 256;

@@ -1,5 +1,7 @@
 #include "backend/memory/cache/reclaimer.hpp"
 
+#include <vector>
+
 namespace cistern::detail {
 namespace {
 
@@ -31,7 +33,7 @@ Block* take_offer(const Place& place, const Offer& offer, Reclaimer::Terms terms
     Bin* const bin = offer.cache->idle.first_filled({offer.bytes, offer.bytes});
     if (bin == nullptr || bin->oldest->freed_at >= terms.freed_before) return nullptr;
     const std::uint64_t free = bin->oldest->free_number;
-    if (free <= cleared || is_known_ready(place, *bin)) return IdleBins::remove(*bin, bin->oldest);
+    if (free <= cleared || is_known_ready(place, *bin)) return bin->remove(bin->oldest);
     if (std::exchange(cleared, free) != 0) return nullptr;
     lock.unlock();
     const bool ready = terms.waits ? frees.hold_up(place.stream, free) : frees.has_finished(free);
@@ -46,7 +48,7 @@ Block* Reclaimer::take(const Place& place, Fit fit, bool waits, BinDirectory::Or
   std::vector<Offer> unsure;
   bins_.search(fit, order, waits ? kEverywhere : kQuickReach, [&](Bin& bin) {
     if (!waits && bin.cache->idle.keeps(bin)) return false;
-    if (is_known_ready(place, bin)) block = IdleBins::remove(bin, bin.oldest);
+    if (is_known_ready(place, bin)) block = bin.remove(bin.oldest);
     if (block == nullptr) unsure.push_back({bin.cache, bin.bytes});
     return block != nullptr;
   });

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "backend/memory/cache/free_tracker.hpp"
 #include "backend/memory/cache/idle_bins.hpp"
 #include "backend/support/short_mutex.hpp"
@@ -21,7 +19,7 @@ struct alignas(64) StreamCache {
   Usage credit;
   InboxLink<StreamCache> with_credit;
   IdleBins idle{*this};
-  std::vector<Block*> parked;  // freed, but not fit for reuse yet: see Block::must_park
+  BlockList parked;  // freed, but not fit for reuse yet: see Block::must_park
   InboxLink<StreamCache> with_parked;
 
   FreeTracker frees;
