@@ -39,7 +39,7 @@ CISTERN_DEVICE Complex& staged(int point, int entry) {
 }
 
 // A block's barriers. Those of the stage are for all its threads.
-enum Barrier : unsigned { kChainAlone = 1, kStageFull, kStageFree, kTwinsAlone };
+enum Barrier : unsigned { kChainAlone = 1, kStageFull, kStageFree, kChainMovedOn };
 
 // The GGSWs that a block goes through.
 struct Ggsws {
@@ -70,8 +70,8 @@ CISTERN_DEVICE void run_twin(Ggsws ggsws, std::uint32_t steps, bool multi_bit) {
     __pipeline_wait_prior(0);
     barrier_arrive<2 * kThreads>(kStageFull);
     barrier_sync<2 * kThreads>(kStageFree);
-    // This orders no data, but racecheck misses the barrier above if a write follows it at once.
-    barrier_sync<kThreads>(kTwinsAlone);
+    // This orders no data, but racecheck counts the barrier above only once the chain has left it.
+    barrier_sync<2 * kThreads>(kChainMovedOn);
   }
 }
 
@@ -105,6 +105,7 @@ CISTERN_DEVICE void start_product(const ChainFft& fft, const Ggsws& ggsws, Chain
   }
   fft.start_inverse(values);
   kLone ? barrier_sync<2 * kThreads>(kStageFree) : barrier_sync<kThreads>(kChainAlone);
+  if (kLone) barrier_arrive<2 * kThreads>(kChainMovedOn);
 }
 
 // The accumulator's copy shares its memory with the tile, so it is stored anew for each step.
