@@ -7,6 +7,7 @@
 namespace cistern::detail {
 namespace {
 
+#if __CUDA_ARCH__ >= 900
 struct KeyGgsws {
   const Complex* key;
   std::uint32_t count;
@@ -15,6 +16,7 @@ struct KeyGgsws {
     return key + std::size_t{step} * kGgswPoints;
   }
 };
+#endif
 
 __global__ void __launch_bounds__(PairChain::kThreads, 2)
     classic_pair(const __grid_constant__ BootstrapCall call, TwiddleView twiddles,
