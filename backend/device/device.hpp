@@ -93,7 +93,10 @@ class Device : public Interface {
   [[nodiscard]] virtual std::uint64_t stream_id(StreamHandle stream) = 0;
   // Whether a caller's stream is one of this device.
   [[nodiscard]] virtual bool owns(StreamHandle /*stream*/) { return true; }
-  // Unique to the capture that the stream is part of: 0 if there is none, or kBrokenCapture.
+  // Whether the stream is part of a capture, broken or not. Any thread may ask.
+  [[nodiscard]] virtual bool is_captured(StreamHandle /*stream*/) { return false; }
+  // Unique to that capture: 0 if there is none, or kBrokenCapture. It throws if the capture ends
+  // meanwhile, so it is only for a thread that is submitting work to the stream.
   [[nodiscard]] virtual std::uint64_t capture_id(StreamHandle /*stream*/) { return 0; }
   // Calls `action`, on a thread that may use the device, once the graph being captured, all its
   // copies and all their launches are gone.
@@ -117,6 +120,7 @@ struct DeviceStream {
   Device* device;
   StreamHandle handle;
 
+  [[nodiscard]] bool is_captured() const { return device->is_captured(handle); }
   void synchronize() const { device->synchronize(handle); }
   void copy_to_device(void* to, const void* from, std::size_t bytes) const {
     if (bytes > 0) device->copy_to_device(to, from, bytes, handle);

@@ -16,7 +16,7 @@ constexpr int kUnfinishedToFind = 2;
 }  // namespace
 
 Load WorkUnderWay::load_beside(DeviceStream stream) {
-  if (!any_ || is_captured(stream)) return {};
+  if (!any_ || stream.is_captured()) return {};
   const std::scoped_lock lock(mutex_);
   return recent_peak_beside(stream.handle);
 }

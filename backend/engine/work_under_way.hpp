@@ -35,7 +35,8 @@ class WorkUnderWay {
   // answer. The batch counts from before that, so that callers who start together see each other.
   template <class Submit>
   void add(DeviceStream stream, std::size_t batch, Submit submit) {
-    if (is_captured(stream)) return submit(Load{});
+    // A graph runs later, beside who knows what.
+    if (stream.is_captured()) return submit(Load{});
     const Submission submission(*this, stream, batch);
     submit(submission.others);
   }
@@ -66,10 +67,6 @@ class WorkUnderWay {
     Entry* entry = nullptr;
   };
 
-  // A graph runs later, beside who knows what.
-  static bool is_captured(DeviceStream stream) {
-    return stream.device->capture_id(stream.handle) != 0;
-  }
   void notice_finished(StreamHandle asker, Clock::time_point now);
   Load recent_peak_beside(StreamHandle stream);
   Entry& entry_for(StreamHandle stream);

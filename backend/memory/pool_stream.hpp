@@ -43,10 +43,11 @@ class PoolStream {
   template <class Action>
   decltype(auto) at_place(const Action& action) const {
     if (cache_ == nullptr) return action(pool_->caches().lease(handle_));
-    return action(Place{*cache_, handle_, capture_id(), id_, false});
+    const std::uint64_t capture = may_capture() ? pool_->device().capture_id(handle_) : 0;
+    return action(Place{*cache_, handle_, capture, id_, false});
   }
 
-  [[nodiscard]] bool capturing() const { return capture_id() != 0; }
+  [[nodiscard]] bool capturing() const { return may_capture() && device_stream().is_captured(); }
   [[nodiscard]] PoolCore& pool() const { return *pool_; }
   [[nodiscard]] DeviceStream device_stream() const { return {&pool_->device(), handle_}; }
 
@@ -65,9 +66,8 @@ class PoolStream {
   }
 
  private:
-  [[nodiscard]] std::uint64_t capture_id() const {
-    const bool may = cache_ == nullptr || cache_->frees.may_capture();
-    return may ? pool_->device().capture_id(handle_) : 0;
+  [[nodiscard]] bool may_capture() const {
+    return cache_ == nullptr || cache_->frees.may_capture();
   }
 
   std::shared_ptr<PoolCore> pool_;

@@ -165,10 +165,12 @@ class CudaDevice final : public Device {
     return context == primary_context(ordinal_);
   }
 
+  bool is_captured(StreamHandle stream) override {
+    return capture_status(stream) != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
   std::uint64_t capture_id(StreamHandle stream) override {
-    CUstreamCaptureStatus status{};
-    const auto inspect = [&](CUstream on) { return driver().stream_is_capturing(on, &status); };
-    check(on_stream(ordinal_, stream, inspect), "inspect a stream");
+    const CUstreamCaptureStatus status = capture_status(stream);
     if (status == CU_STREAM_CAPTURE_STATUS_INVALIDATED) return kBrokenCapture;
     if (status == CU_STREAM_CAPTURE_STATUS_NONE) return 0;
     const CurrentDevice current(ordinal_);
@@ -232,6 +234,13 @@ class CudaDevice final : public Device {
   }
 
  private:
+  [[nodiscard]] CUstreamCaptureStatus capture_status(StreamHandle stream) const {
+    CUstreamCaptureStatus status{};
+    const auto inspect = [&](CUstream on) { return driver().stream_is_capturing(on, &status); };
+    check(on_stream(ordinal_, stream, inspect), "inspect a stream");
+    return status;
+  }
+
   DeviceInfo info_;
   int ordinal_;
 };

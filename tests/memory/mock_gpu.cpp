@@ -175,9 +175,17 @@ class MockGpu::Device final : public detail::Device {
   std::uint64_t stream_id(Handle stream) override {
     return host().stream_id(gpu_.uncaptured(stream));
   }
+  bool is_captured(Handle stream) override {
+    host();
+    return gpu_.slot(stream).capture != 0;
+  }
   std::uint64_t capture_id(Handle stream) override {
     host();
-    return gpu_.slot(stream).capture;
+    const std::uint64_t id = gpu_.slot(stream).capture;
+    if (id == 0 || id == detail::kBrokenCapture) return id;
+    host();  // CUDA takes a second call for the id
+    if (gpu_.slot(stream).capture != id) throw DeviceError("the capture ended meanwhile");
+    return id;
   }
   void after_graph(Handle stream, const std::function<void()>& action) override {
     const std::uint64_t id = capture_id(stream);

@@ -161,25 +161,34 @@ TEST_F(OnMockGpu, NoDeviceCallOfAnotherThreadHoldsUpAStreamsFree) {
   EXPECT_EQ(pool.statistics().waits, 2);
 }
 
-// The capture lasts from one of the pool's calls to the device until the next.
+// The capture begins at any one of the pool's calls to the device, and ends at any later one.
 TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
-  for (int first_call = 0; first_call < 8; ++first_call) {
-    Pool pool = make("exact");
-    Stream captured = pool.create_stream();
-    Stream other = pool.create_stream();
-    void* const handle = captured.native_handle();
-    auto gate = gpu.stall(handle);
-    const void* const busy = captured.allocate(1).data();
-    gpu.before_call = [&, call = 0]() mutable { gpu.set_capture(handle, call++ == first_call); };
-    Buffer block;
-    EXPECT_NO_THROW(block = other.allocate(1)) << first_call;
-    gpu.before_call = nullptr;
-    gpu.set_capture(handle, 0);
-    EXPECT_NE(block.data(), busy) << first_call;
+  constexpr int kCalls = 10;
+  for (int begin = 0; begin < kCalls; ++begin) {
+    for (int end = begin + 1; end <= kCalls; ++end) {
+      SCOPED_TRACE(concat("from call ", begin, " to call ", end));
+      Pool pool = make("exact");
+      Stream captured = pool.create_stream();
+      Stream other = pool.create_stream();
+      void* const handle = captured.native_handle();
+      auto gate = gpu.stall(handle);
+      const void* const busy = captured.allocate(1).data();
+      int calls = 0;
+      gpu.before_call = [&] {
+        gpu.set_capture(handle, begin <= calls && calls < end);
+        ++calls;
+      };
+      Buffer block;
+      EXPECT_NO_THROW(block = other.allocate(1));
+      gpu.before_call = nullptr;
+      gpu.set_capture(handle, 0);
+      EXPECT_LE(calls, kCalls);
+      EXPECT_NE(block.data(), busy);
 
-    gate.set_value();
-    device->synchronize(handle);
-    EXPECT_EQ(other.allocate(1).data(), busy) << first_call;
+      gate.set_value();
+      device->synchronize(handle);
+      EXPECT_EQ(other.allocate(1).data(), busy);
+    }
   }
 }
 

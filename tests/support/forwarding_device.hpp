@@ -21,6 +21,7 @@ class ForwardingDevice : public detail::Device {
   bool is_idle(Handle stream) override { return inner_->is_idle(stream); }
   std::uint64_t stream_id(Handle stream) override { return inner_->stream_id(stream); }
   bool owns(Handle stream) override { return inner_->owns(stream); }
+  bool is_captured(Handle stream) override { return inner_->is_captured(stream); }
   std::uint64_t capture_id(Handle stream) override { return inner_->capture_id(stream); }
   void after_graph(Handle stream, const std::function<void()>& action) override {
     inner_->after_graph(stream, action);

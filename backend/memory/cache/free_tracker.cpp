@@ -35,7 +35,7 @@ void FreeTracker::publish(StreamHandle stream) {
 // True if that free is then known to have finished, or has an event after it.
 bool FreeTracker::cover(std::uint64_t number) {
   if (known_finished(number) || number <= std::max(watched_.frees, latest_.frees)) return true;
-  const auto capturing = [&] { return may_capture_ && device_.capture_id(*own_stream_) != 0; };
+  const auto capturing = [&] { return may_capture_ && device_.is_captured(*own_stream_); };
   if (!own_stream_ || capturing()) return false;
   const std::uint64_t so_far = frees();
   // An event recorded now would take microseconds to say the same.

@@ -149,7 +149,7 @@ void run_wave(const BootstrapCall& call, const Gpu& gpu, Stream& stream) {
   // With over half of its shared memory, a block has a multiprocessor to itself.
   const std::size_t alone_bytes = std::max(kSharedBytes, gpu.card.shared_bytes / 2 + 2 * kKiB);
   // Before CUDA 12.3 a graph has no such edge.
-  const bool may_overlap = queue.device->capture_id(queue.handle) == 0;
+  const bool may_overlap = !queue.is_captured();
   while (ready.steps > 0) {
     const std::uint32_t done = ready.first_step + ready.steps;
     const Bundles next{done, std::min(schedule.steps_after(ready.steps), call.shape.steps() - done),

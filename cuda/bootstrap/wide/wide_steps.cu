@@ -86,7 +86,7 @@ void run_round(const WideBootstrapCall& call, bool may_overlap, const Gpu& gpu, 
   auto* const accumulators = reinterpret_cast<Polynomial::Stored*>(spectra + call.count);
   const DeviceStream queue = device_stream(stream);
   // Before CUDA 12.3 a graph has no edge for a kernel that starts early.
-  const bool early = may_overlap && queue.device->capture_id(queue.handle) == 0;
+  const bool early = may_overlap && !queue.is_captured();
 
   const unsigned warps_wanted =
       divide_up(call.count, multi_bit ? kMultiBitWarpCiphertexts : kClassicWarpCiphertexts);
