@@ -78,7 +78,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
 
   // pool_growth.cpp
   Block& grow(const Need& need, const Place& place);
-  void stay_lean(std::size_t bytes, const Need& need, const Place& place);
+  bool stay_lean(std::size_t bytes, const Need& need, const Place& place);
   Block* grow_within(std::size_t limit, std::size_t bytes, const Need& need, const Place& place);
   Block* grow_in_full_heap(std::size_t bytes, const Need& need, const Place& place);
   Block* take_behind_others(std::size_t bytes, const Need& need, const Place& place);
@@ -138,6 +138,7 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   int sweeps_ = 0;
   std::size_t peak_since_trim_ = 0;
 
+  std::atomic<std::size_t> most_needed_ = 0;  // see stay_lean
   std::atomic<std::size_t> warm_up_bytes_ = 0;
   std::atomic<bool> closing_ = false;
   std::shared_future<void> warm_;

@@ -98,17 +98,17 @@ Block* PoolCore::take_behind_others(std::size_t bytes, const Need& need, const P
 }
 
 // The limit is the peak requested with some slack, or the most that has had to be held, since work
-// that is still queued needs blocks too.
-void PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
+// that is still queued needs blocks too. False if too few idle blocks are ready to keep to it.
+bool PoolCore::stay_lean(std::size_t bytes, const Need& need, const Place& place) {
   const std::size_t peak = meter_.peak({need.requested, bytes}).requested;
-  const std::size_t limit = std::max(peak + Sizing::lean_slack(peak), supply_.peak_held());
-  reclaimer_.shed(place, excess(supply_.held() + bytes, limit));
+  const std::size_t limit = std::max(peak + Sizing::lean_slack(peak), most_needed_.load());
+  return reclaimer_.shed(place, excess(supply_.held() + bytes, limit));
 }
 
 Block& PoolCore::grow(const Need& need, const Place& place) {
   profile_mark("miss", need.requested);
   const std::size_t bytes = sizing_.new_block_bytes(need);
-  if (rules_.lean) stay_lean(bytes, need, place);
+  const bool needs_more = rules_.lean && !stay_lean(bytes, need, place);
 
   Block* block = nullptr;
   for (const std::size_t limit :
@@ -120,6 +120,8 @@ Block& PoolCore::grow(const Need& need, const Place& place) {
     if (block != nullptr || limit == supply_.limit()) break;
   }
   if (block == nullptr) refuse(need, bytes);
+  // Threads that grow at once pass the limit too. If that raised it, it would creep up for ever.
+  if (needs_more) raise_to(most_needed_, supply_.held());
 
   // The driver's allocation, or the wait, is itself part of this stream's work.
   try {

@@ -192,6 +192,39 @@ TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
   }
 }
 
+// One stream takes the room that another has just made, so both grow and pass the limit together.
+TEST_F(OnMockGpu, MissesThatMeetDoNotRaiseAutosLimit) {
+  constexpr std::size_t kPeak = 20 * kMiB;
+  constexpr std::size_t kLimit = kPeak + kPeak / 10;
+  Pool pool = make("auto+idle=off");
+  Stream first = pool.create_stream();
+  Stream second = pool.create_stream();
+  std::vector<Buffer> live(kPeak / kMiB);
+  for (Buffer& block : live) block = first.allocate(kMiB);
+  const auto finish = [&] {
+    live.clear();
+    first.synchronize();
+    second.synchronize();
+  };
+
+  // Each size is too large for all the blocks before it.
+  for (std::size_t bytes = 2 * kMiB; bytes < kPeak / 2; bytes += bytes / 8) {
+    finish();
+    bool met = false;
+    gpu.before_call = [&] {
+      if (!std::exchange(met, true)) live.push_back(second.allocate(bytes));
+    };
+    live.push_back(first.allocate(bytes));
+    gpu.before_call = nullptr;
+  }
+  ASSERT_EQ(pool.statistics().peak_requested_bytes, kPeak);
+  ASSERT_GT(pool.statistics().peak_held_bytes, kLimit);
+
+  finish();
+  const Buffer miss = first.allocate(1);
+  EXPECT_LE(pool.statistics().held_bytes, kLimit);
+}
+
 TEST_F(OnMockGpu, OnAFullCardAStreamWaitsForMemoryThatAnotherGaveBack) {
   gpu.room = 100 * kMiB;
   Pool pool = make("auto");
