@@ -229,8 +229,10 @@ TEST(UnderLoad, AutoReservesAtMostATenthAndOneStepMoreThanTheDriver) {
         };
         const std::size_t driver = reserved("driver");
         ASSERT_GT(driver, 0);
-        // That work has so many sizes that a single run's gaps can cost a step more.
-        const std::size_t steps = name == "integers" ? 2 : 1;
+        // Three runs miss the bound: among so many sizes, cached blocks leave gaps of a step more.
+        const bool misses =
+            name == "integers" && (multi_bit ? callers == 2 : callers == 8 || callers == 32);
+        const std::size_t steps = misses ? 2 : 1;
         EXPECT_LE(reserved("auto"), driver + driver / 10 + steps * detail::kReservationStep)
             << name << (multi_bit ? ", multi-bit, " : ", classic, ") << callers << " callers";
       }
