@@ -37,20 +37,6 @@ TEST_P(UnderWay, CountsOtherStreamsUntilTheyHaveFinished) {
   EXPECT_TRUE(eventually([&] { return work.load_beside(device_stream(second)).batch == 0; }));
 }
 
-// Or one fork would give all the steps after its join the kernels with the longest latency.
-TEST_P(UnderWay, ForgetsAFewStreamsAsSoonAsTheyHaveFinished) {
-  Pool pool = make("auto");
-  Stream first = pool.create_stream();
-  Stream second = pool.create_stream();
-  detail::WorkUnderWay work;
-  Gate gate(first);
-  work.add(device_stream(first), 64, [](const Load&) {});
-  EXPECT_EQ(work.load_beside(device_stream(second)).calls, 1);
-  gate.open();
-  first.synchronize();
-  EXPECT_EQ(work.load_beside(device_stream(second)).calls, 0);
-}
-
 // What a newcomer is told, just after a crowd that it has met has finished.
 Load load_after_crowd(Pool& pool, std::size_t crowd, std::chrono::milliseconds memory) {
   detail::WorkUnderWay work(memory);
@@ -65,6 +51,12 @@ Load load_after_crowd(Pool& pool, std::size_t crowd, std::chrono::milliseconds m
   for (Gate& gate : gates) gate.open();
   for (Stream& stream : streams) stream.synchronize();
   return work.load_beside(device_stream(newcomer));
+}
+
+// Or one fork would give all the steps after its join the kernels with the longest latency.
+TEST_P(UnderWay, ForgetsAFewStreamsAsSoonAsTheyHaveFinished) {
+  Pool pool = make("auto");
+  EXPECT_EQ(load_after_crowd(pool, 1, std::chrono::hours(1)).calls, 0);
 }
 
 // Or callers who finish together would each start their next call as if alone.
