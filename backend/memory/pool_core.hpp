@@ -95,8 +95,8 @@ class PoolCore : public std::enable_shared_from_this<PoolCore> {
   // pool_parking.cpp
   void park(Block& block, StreamCache& cache);
   // Unparks the blocks that can be, if there may be any. Waits for none of the callers' work.
-  void settle();
-  void unpark(StreamCache& cache);
+  void settle(Urgency urgency = Urgency::kCanWait);
+  void unpark(StreamCache& cache, Urgency urgency);
   void unpark_after_graph();
   Block* take_parked(StreamCache& cache, std::uint64_t& first_unfinished);
   // Gives back idle blocks, and then parked ones that no graph pins, until at most `limit` bytes

@@ -34,7 +34,7 @@ Block* PoolCore::take_parked(StreamCache& cache, std::uint64_t& first_unfinished
   return nullptr;
 }
 
-void PoolCore::unpark(StreamCache& cache) {
+void PoolCore::unpark(StreamCache& cache, Urgency urgency) {
   constexpr std::uint64_t kNone = UINT64_MAX;
   const Place& spare = caches_.spare();
   while (true) {
@@ -42,7 +42,8 @@ void PoolCore::unpark(StreamCache& cache) {
     std::unique_lock lock(cache.mutex);
     Block* const block = take_parked(cache, unfinished);
     lock.unlock();
-    if (block == nullptr && (unfinished == kNone || !cache.frees.has_finished(unfinished))) return;
+    if (block == nullptr && (unfinished == kNone || !cache.frees.has_finished(unfinished, urgency)))
+      return;
     if (block == nullptr) continue;
     try {
       if (block->unscrubbed) {
@@ -57,7 +58,7 @@ void PoolCore::unpark(StreamCache& cache) {
   }
 }
 
-void PoolCore::settle() {
+void PoolCore::settle(Urgency urgency) {
   std::exception_ptr failure;
   for (StreamCache* next = may_unpark_.take_all(); next != nullptr;) {
     StreamCache& cache = *next;
@@ -65,7 +66,7 @@ void PoolCore::settle() {
     next = std::exchange(cache.with_parked, {}).next;
     lock.unlock();
     try {
-      unpark(cache);
+      unpark(cache, urgency);
     } catch (...) {
       failure = std::current_exception();
       lock.lock();

@@ -139,7 +139,7 @@ void PoolCore::warm_up() {
 }
 
 void PoolCore::give_back_idle() {
-  settle();
+  settle(Urgency::kNow);
   caches_.for_each([](StreamCache& cache) {
     const std::scoped_lock lock(cache.mutex);
     cache.idle.end_round();
@@ -160,12 +160,12 @@ void PoolCore::trim_heap() {
 }
 
 void PoolCore::trim() {
-  settle();
+  settle(Urgency::kNow);
   reclaimer_.drain(caches_.spare(), 0, {});
   // That may have recorded the first event after a block's free, even on a stream with no work.
   if (supply_.held() > meter_.live().rounded) {
     std::this_thread::sleep_for(kEventLatency);
-    settle();
+    settle(Urgency::kNow);
     reclaimer_.drain(caches_.spare(), 0, {});
   }
   trim_heap();

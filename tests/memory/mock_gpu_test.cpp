@@ -161,9 +161,55 @@ TEST_F(OnMockGpu, NoDeviceCallOfAnotherThreadHoldsUpAStreamsFree) {
   EXPECT_EQ(pool.statistics().waits, 2);
 }
 
+// Its thread could be beginning a capture, and the driver would then crash.
+TEST_F(OnMockGpu, AMissLeavesItToAnAdoptedStreamToRecordItsEvent) {
+  Pool pool = make("auto");
+  const OwnedStream callers(*device, "caller");
+  Stream adopted = pool.adopt({callers.handle});
+  Stream other = pool.create_stream();
+  const void* const idle = adopted.allocate(1).data();
+  pool.free_idle(pool.allocate(20 * kMiB, adopted));
+  callers.synchronize();
+  const Buffer first = other.allocate(1);
+  const Buffer past_the_limit = other.allocate(30 * kMiB);
+  EXPECT_NE(first.data(), idle);
+  EXPECT_EQ(gpu.records, 0);
+
+  for (int i = 0; i < 10; ++i) static_cast<void>(adopted.allocate(1));
+  EXPECT_EQ(gpu.records, 1);
+  adopted.synchronize();
+  EXPECT_EQ(other.allocate(1).data(), idle);
+}
+
+TEST_F(OnMockGpu, AnAdoptedStreamsEventPassesItsBlocksOn) {
+  Pool pool = make("exact");
+  const OwnedStream callers(*device, "caller");
+  Stream adopted = pool.adopt({callers.handle});
+  Stream other = pool.create_stream();
+  const void* const idle = adopted.allocate(1).data();
+  const Buffer miss = other.allocate(1);
+  static_cast<void>(adopted.allocate(1024));
+  callers.synchronize();
+  EXPECT_EQ(other.allocate(1).data(), idle);
+}
+
+TEST_F(OnMockGpu, AtTheCapAnAdoptedStreamRecordsAllButItsFirstEvent) {
+  Pool pool = make("exact+cap=1K");
+  const OwnedStream callers(*device, "caller");
+  Stream adopted = pool.adopt({callers.handle});
+  Stream other = pool.create_stream();
+  const auto gate = gpu.stall(callers.handle);
+  for (int round = 0; round < 2000; ++round) {
+    static_cast<void>(adopted.allocate(1024));
+    const std::uint64_t before = gpu.records;
+    static_cast<void>(other.allocate(1024));
+    ASSERT_EQ(gpu.records - before, round == 0 ? 1 : 0) << round;
+  }
+}
+
 // The capture begins at any one of the pool's calls to the device, and ends at any later one.
 TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
-  constexpr int kCalls = 10;
+  constexpr int kCalls = 16;
   for (int begin = 0; begin < kCalls; ++begin) {
     for (int end = begin + 1; end <= kCalls; ++end) {
       SCOPED_TRACE(concat("from call ", begin, " to call ", end));
@@ -180,14 +226,17 @@ TEST_F(OnMockGpu, ABriefCaptureOfAnotherStreamFailsNoRequest) {
       };
       Buffer block;
       EXPECT_NO_THROW(block = other.allocate(1));
+      EXPECT_NO_THROW(pool.trim());
       gpu.before_call = nullptr;
       gpu.set_capture(handle, 0);
       EXPECT_LE(calls, kCalls);
       EXPECT_NE(block.data(), busy);
+      EXPECT_EQ(pool.statistics().idle_bytes, 256);
 
       gate.set_value();
       device->synchronize(handle);
-      EXPECT_EQ(other.allocate(1).data(), busy);
+      pool.trim();
+      EXPECT_EQ(pool.statistics().idle_bytes, 0);
     }
   }
 }
@@ -376,6 +425,7 @@ TEST_F(OnMockGpu, ABrokenCaptureLosesNoBlock) {
     EXPECT_THROW(static_cast<void>(stream.allocate(1)), DeviceError);
     older = {};
   });
+  stream.synchronize();
   EXPECT_NE(stream.allocate(2).data(), nullptr);
   EXPECT_EQ(pool.statistics().held_bytes, 0);
 }

@@ -25,7 +25,7 @@ CacheSet::CacheSet(Device& device, StreamHandle spare_stream)
 
 bool CacheSet::try_vacate(StreamCache& cache) {
   const std::uint64_t frees = cache.frees.frees();
-  if (!cache.frees.has_finished(frees)) return false;
+  if (!cache.frees.has_finished(frees, Urgency::kCanWait)) return false;
   const std::scoped_lock lock(cache.mutex);
   // `lease` does these two steps in the other order, so one side always sees the other.
   const std::uint64_t id = cache.stream_id.exchange(0);

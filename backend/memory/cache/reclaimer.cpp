@@ -36,7 +36,8 @@ Block* take_offer(const Place& place, const Offer& offer, Reclaimer::Terms terms
     if (free <= cleared || is_known_ready(place, *bin)) return bin->remove(bin->oldest);
     if (std::exchange(cleared, free) != 0) return nullptr;
     lock.unlock();
-    const bool ready = terms.waits ? frees.hold_up(place.stream, free) : frees.has_finished(free);
+    const bool ready =
+        terms.waits ? frees.hold_up(place.stream, free) : frees.has_finished(free, terms.urgency);
     if (!ready) return nullptr;
   }
 }
@@ -53,7 +54,7 @@ Block* Reclaimer::take(const Place& place, Fit fit, bool waits, BinDirectory::Or
     return block != nullptr;
   });
   for (auto offer = unsure.begin(); block == nullptr && offer != unsure.end(); ++offer) {
-    block = take_offer(place, *offer, {.waits = waits});
+    block = take_offer(place, *offer, {.waits = waits, .urgency = Urgency::kCanWait});
   }
   return block;
 }

@@ -24,6 +24,7 @@ class Reclaimer {
   struct Terms {
     bool waits = false;  // also those with work pending, which `place` is made to wait for
     std::int64_t freed_before = INT64_MAX;
+    Urgency urgency = Urgency::kNow;
   };
   // Gives blocks back until at most `limit` bytes are held. False if there were none.
   bool drain(const Place& place, std::size_t limit, Terms terms) const;

@@ -51,7 +51,7 @@ struct Place {
   }
   // Lets others find out when that work has finished. A caller's stream may be gone when they ask.
   void publish_order() const {
-    if (callers && capture_id == 0) cache.frees.publish(stream);
+    if ((callers || cache.frees.owes_event()) && capture_id == 0) cache.frees.publish(stream);
   }
   // Both. As for the second, the cache must not be locked.
   void put_behind(Block& block) const {
