@@ -105,7 +105,7 @@ CISTERN_DEVICE void sum_and_multiply(std::uint32_t step, const Complex* key,
   constexpr int kPositions = kTeamPoints / Shape::kBlocks;  // of a block
   int position = blockIdx.x % Shape::kBlocks * kPositions + threadIdx.x;
   key += position;
-  TermSums terms(key);
+  TermSummer<4> terms(key);
 
   exponents.share(step + 1);
   __syncthreads();

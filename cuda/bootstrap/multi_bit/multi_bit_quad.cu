@@ -38,6 +38,8 @@ struct Shared {
 constexpr int kCoefficients = 2 * ChainFft::kOuterPoints;
 constexpr unsigned kPositions = kTeamPoints / kBlocks;  // of a block
 constexpr unsigned kTurns = kPositions / kSummers;
+// Loads share a few scoreboards, so a wait for one term also waits for the next few.
+constexpr int kTermsAhead = 6;
 constexpr unsigned kExponentThreads = kTerms * kBlocks;
 
 // Thread 4 t + c of the first 64 works out the exponents of term t for ciphertext c.
@@ -84,18 +86,19 @@ CISTERN_DEVICE void make_bundles(const Complex* key, std::uint32_t steps) {
     return key + std::size_t{turn / kTurns} * kStepPoints + position_of(turn);
   };
 
-  TermSums terms(key_of(0));
+  TermSummer<kTermsAhead> terms(key_of(0));
   CISTERN_NO_UNROLL
   for (std::uint32_t turn = 0; turn < steps * kTurns; ++turn) {
     const std::uint32_t step = turn / kTurns;
     const Complex* const now = key_of(turn);
     const Complex* const next = key_of(min(turn + 1, steps * kTurns - 1));
+    const Complex* const next_lines = pinned(next + line);
     TermSums::Sums sums;
     terms.sum(position_of(turn), shared.monomials, shared.exponents[step % kExponentSteps], sums,
               [&](int term) {
                 terms.fetch(term < kTerms ? now : next, term % kTerms);
                 if (prefetches && term % 2 == 0)
-                  prefetch_to_l2(next + (term - TermSums::kAhead) * kGgswPoints + line);
+                  prefetch_to_l2(next_lines + (term - kTermsAhead) * kGgswPoints);
               });
     if (step > 0 && turn % kTurns == 0) shared.emptied.wait(step - 1);
     send_sums(sums, position_of(turn));

@@ -1,22 +1,26 @@
 #pragma once
 
+#include <bit>
+
 #include "cuda/bootstrap/multi_bit/monomials.cuh"
 
 namespace cistern::detail {
 
-// A thread's sums of a step's 16 terms at one position, for four ciphertexts from each load of the
-// key. The key of a few terms is always on its way to registers.
-class TermSums {
- public:
+// A thread's sums of a step's 16 terms at one position, for four ciphertexts.
+struct TermSums {
   static constexpr int kCiphertexts = 4;
   static constexpr int kEntries = 4;  // of a GGSW: two rows of two columns
-  static constexpr int kAhead = 4;
 
   using Exponents = std::uint32_t[kTerms][kCiphertexts];
   using Sums = Complex[kCiphertexts][kEntries];
+};
 
+// Makes them from one load of the key. That of `kAhead` terms is always on its way to registers.
+template <int kAhead>
+class TermSummer : TermSums {
+ public:
   // `key` is the first term's value at the first position to be summed.
-  CISTERN_DEVICE explicit TermSums(const Complex* key) {
+  CISTERN_DEVICE explicit TermSummer(const Complex* key) {
     CISTERN_UNROLL
     for (int term = 0; term < kAhead; ++term) fetch(key, term);
   }
@@ -26,7 +30,7 @@ class TermSums {
     for (int i = 0; i < kEntries; ++i) {
       const double2 value =
           __ldcg(reinterpret_cast<const double2*>(key + (term * kEntries + i) * kTeamPoints));
-      ahead_[term % kAhead][i] = {value.x, value.y};
+      ahead_[term % kSlots][i] = {value.x, value.y};
     }
   }
 
@@ -45,7 +49,7 @@ class TermSums {
       __syncwarp();
       CISTERN_UNROLL
       for (int i = 0; i < kEntries * kCiphertexts; ++i) {
-        const Complex value = ahead_[term % kAhead][i % kEntries];
+        const Complex value = ahead_[term % kSlots][i % kEntries];
         Complex& sum = sums[i / kEntries][i % kEntries];
         sum = term == 0 ? value : multiply_add(monomials[term % 2][i / kEntries], value, sum);
       }
@@ -55,7 +59,10 @@ class TermSums {
   }
 
  private:
-  Complex ahead_[kAhead][kEntries];
+  // It must divide the number of terms. A slot takes registers only from its fetch to its use.
+  static constexpr int kSlots = std::bit_ceil(unsigned{kAhead});
+
+  Complex ahead_[kSlots][kEntries];
 };
 
 }  // namespace cistern::detail
