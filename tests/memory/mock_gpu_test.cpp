@@ -161,12 +161,20 @@ TEST_F(OnMockGpu, NoDeviceCallOfAnotherThreadHoldsUpAStreamsFree) {
   EXPECT_EQ(pool.statistics().waits, 2);
 }
 
+class AdoptedOnMockGpu : public OnMockGpu {
+ protected:
+  // A pool, the caller's stream, and one of the pool's own.
+  std::tuple<Pool, Stream, Stream> start(const char* policy) {
+    Pool pool = make(policy);
+    return {pool, pool.adopt({callers.handle}), pool.create_stream()};
+  }
+
+  const OwnedStream callers{*device, "caller"};
+};
+
 // Its thread could be beginning a capture, and the driver would then crash.
-TEST_F(OnMockGpu, AMissLeavesItToAnAdoptedStreamToRecordItsEvent) {
-  Pool pool = make("auto");
-  const OwnedStream callers(*device, "caller");
-  Stream adopted = pool.adopt({callers.handle});
-  Stream other = pool.create_stream();
+TEST_F(AdoptedOnMockGpu, AMissLeavesItToAnAdoptedStreamToRecordItsEvent) {
+  auto [pool, adopted, other] = start("auto");
   const void* const idle = adopted.allocate(1).data();
   pool.free_idle(pool.allocate(20 * kMiB, adopted));
   callers.synchronize();
@@ -181,11 +189,8 @@ TEST_F(OnMockGpu, AMissLeavesItToAnAdoptedStreamToRecordItsEvent) {
   EXPECT_EQ(other.allocate(1).data(), idle);
 }
 
-TEST_F(OnMockGpu, AnAdoptedStreamsEventPassesItsBlocksOn) {
-  Pool pool = make("exact");
-  const OwnedStream callers(*device, "caller");
-  Stream adopted = pool.adopt({callers.handle});
-  Stream other = pool.create_stream();
+TEST_F(AdoptedOnMockGpu, AnAdoptedStreamsEventPassesItsBlocksOn) {
+  auto [pool, adopted, other] = start("exact");
   const void* const idle = adopted.allocate(1).data();
   const Buffer miss = other.allocate(1);
   static_cast<void>(adopted.allocate(1024));
@@ -193,11 +198,8 @@ TEST_F(OnMockGpu, AnAdoptedStreamsEventPassesItsBlocksOn) {
   EXPECT_EQ(other.allocate(1).data(), idle);
 }
 
-TEST_F(OnMockGpu, AtTheCapAnAdoptedStreamRecordsAllButItsFirstEvent) {
-  Pool pool = make("exact+cap=1K");
-  const OwnedStream callers(*device, "caller");
-  Stream adopted = pool.adopt({callers.handle});
-  Stream other = pool.create_stream();
+TEST_F(AdoptedOnMockGpu, AtTheCapAnAdoptedStreamRecordsAllButItsFirstEvent) {
+  auto [pool, adopted, other] = start("exact+cap=1K");
   const auto gate = gpu.stall(callers.handle);
   for (int round = 0; round < 2000; ++round) {
     static_cast<void>(adopted.allocate(1024));
