@@ -8,6 +8,7 @@ set(pool_test_sources
   cap_test.cpp
   load_test.cpp
   many_streams_test.cpp
+  mock_capture_test.cpp
   mock_gpu_test.cpp
   policy_test.cpp
   pool_test.cpp
