@@ -122,7 +122,7 @@ RadixBlock Radix::at_least(const Digits& left, const Digits& right, bool is_sign
                                    [passes](int x, int y) { return (x ^ 2) - (y ^ 2) + passes; });
   }
   // One carry alone is cheap to look ahead for.
-  const CarryMethod method = method_ == CarryMethod::kSkip ? CarryMethod::kLookAhead : method_;
+  const CarryMethod method = method_ == CarryMethod::kRipple ? method_ : CarryMethod::kLookAhead;
   return Carries(circuit_, method, sums).into(sums.size());
 }
 

@@ -11,6 +11,9 @@ namespace cistern::detail {
 namespace {
 
 constexpr std::size_t kRadix = 4;
+// The states of a long skip take three levels, in which the carry ripples through three columns.
+constexpr std::size_t kLongSkipStart = 3;
+constexpr std::size_t kLongSkipSpan = 5;
 
 // What some number of levels can know: the carry into `column`, and states of `span` columns.
 struct Reach {
@@ -29,13 +32,19 @@ Carries::Carries(Circuit& circuit, CarryMethod method, Digits sums)
   carries_.front() = 0;
 }
 
+bool Carries::ripples_into(std::size_t column) const {
+  if (method_ == CarryMethod::kLongSkip)
+    return column == kLongSkipStart || column % kLongSkipSpan != kLongSkipStart;
+  return column == 1 || method_ == CarryMethod::kRipple ||
+         (method_ == CarryMethod::kSkip && column % kRadix != 1);
+}
+
 RadixBlock Carries::into(std::size_t column) {
   if (!carries_[column]) {
-    const bool ripples = column == 1 || method_ == CarryMethod::kRipple ||
-                         (method_ == CarryMethod::kSkip && column % kRadix != 1);
-    carries_[column] = ripples ? circuit_.look_up(sums_[column - 1] + into(column - 1),
-                                                  [](int x) { return x / kMessageModulus; })
-                               : looked_ahead(column);
+    carries_[column] = ripples_into(column)
+                           ? circuit_.look_up(sums_[column - 1] + into(column - 1),
+                                              [](int x) { return x / kMessageModulus; })
+                           : looked_ahead(column);
   }
   return *carries_[column];
 }
@@ -62,18 +71,33 @@ Digits Carries::digits() {
 
 RadixBlock Carries::looked_ahead(std::size_t column) {
   Reach known;
-  while (known.next().column < column) known = known.next();
+  if (method_ == CarryMethod::kLongSkip) {
+    known = {column - 1 - (column - 1 - kLongSkipStart) % (kRadix * kLongSkipSpan), kLongSkipSpan};
+  } else {
+    while (known.next().column < column) known = known.next();
+  }
   return circuit_.look_up(into(known.column) + ranked_states(known.column, column, known.span),
                           [](int x) { return x > 0; });
 }
 
 RadixBlock Carries::state(std::size_t first, std::size_t end) {
   if (const auto known = states_.find({first, end}); known != states_.end()) return known->second;
-  std::size_t span = 1;
-  while (kRadix * span < end - first) span *= kRadix;
-  const RadixBlock ranked =
-      end - first == 1 ? sums_[first] - kLargestDigit : ranked_states(first, end, span);
-  return states_[{first, end}] = circuit_.look_up(ranked, sign);
+  return states_[{first, end}] = circuit_.look_up(ranked_parts(first, end), sign);
+}
+
+// A sum whose sign is the state of these columns.
+RadixBlock Carries::ranked_parts(std::size_t first, std::size_t end) {
+  RadixBlock sum = sums_[first] - kLargestDigit;
+  if (end - first == 1) return sum;
+  if (method_ != CarryMethod::kLongSkip) {
+    std::size_t span = 1;
+    while (kRadix * span < end - first) span *= kRadix;
+    return ranked_states(first, end, span);
+  }
+  // The lowest column, from -3 to 3, needs no look-up of its own: it takes the weights 1 and 2.
+  const std::size_t middle = (first + end) / 2 + 1;
+  sum = sum + circuit_.scale(state(first + 1, middle), 4);
+  return middle < end ? sum + circuit_.scale(state(middle, end), 8) : sum;
 }
 
 RadixBlock Carries::ranked_states(std::size_t first, std::size_t end, std::size_t span) {

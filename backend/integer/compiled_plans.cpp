@@ -99,8 +99,23 @@ CompiledPlans::CompiledPlans(const ExpressionSteps& expression, PlanStrategy str
   }
   require(!output_types_.empty(), "a plan needs at least one output");
   for (const CarryMethod method : methods_of(strategy)) {
-    schedules_.push_back(compile(expression, method));
+    schedules_.push_back(compile(expression, method, CardUse::kAlone));
   }
+  if (strategy == PlanStrategy::kAutomatic) expression_ = expression;
+}
+
+std::vector<const Schedule*> CompiledPlans::candidates(std::size_t other_callers) const {
+  std::vector<const Schedule*> all;
+  all.reserve(schedules_.size() + 1);
+  for (const Schedule& schedule : schedules_) all.push_back(&schedule);
+  if (other_callers == 0 || !expression_) return all;
+  const std::scoped_lock lock(mutex_);
+  if (!shared_schedule_) {
+    const ProfileRange range("compile plan", expression_->steps.size());
+    shared_schedule_ = compile(*expression_, CarryMethod::kLongSkip, CardUse::kShared);
+  }
+  all.push_back(&*shared_schedule_);
+  return all;
 }
 
 std::size_t CompiledPlans::checked_batch(std::span<const Input> inputs) const {
@@ -127,7 +142,8 @@ CompiledPlans::Choice CompiledPlans::choose(const DeviceInfo& device, std::size_
   room = std::min(room, kScratchCiphertexts);
   Choice best{};
   std::pair<std::size_t, double> best_cost;
-  for (const Schedule& schedule : schedules_) {
+  for (const Schedule* const candidate : candidates(other_callers)) {
+    const Schedule& schedule = *candidate;
     const std::size_t each =
         std::max<std::size_t>(schedule.slots + 2 * std::size_t{schedule.widest_level}, 1);
     const std::size_t passes = divide_up(batch, std::max<std::size_t>(room / each, 1));

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <optional>
 #include <variant>
 
 #include "backend/device/device.hpp"
@@ -40,6 +41,9 @@ class CompiledPlans {
   [[nodiscard]] std::span<const IntegerType> input_types() const { return input_types_; }
   [[nodiscard]] std::span<const IntegerType> output_types() const { return output_types_; }
   [[nodiscard]] std::span<const Schedule> schedules() const { return schedules_; }
+  // Those that a call may take. Under the automatic strategy there is one more beside other
+  // callers, which is compiled when they are first met.
+  [[nodiscard]] std::vector<const Schedule*> candidates(std::size_t other_callers) const;
 
   // The size of the batch whose inputs hold these numbers of blocks.
   [[nodiscard]] std::size_t checked_batch(std::span<const Input> inputs) const;
@@ -69,7 +73,9 @@ class CompiledPlans {
   std::vector<IntegerType> input_types_;
   std::vector<IntegerType> output_types_;
   std::vector<Schedule> schedules_;
+  std::optional<ExpressionSteps> expression_;  // kept under the automatic strategy
   mutable std::mutex mutex_;
+  mutable std::optional<Schedule> shared_schedule_;
   mutable std::list<Upload> uploads_;
 };
 

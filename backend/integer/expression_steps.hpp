@@ -51,7 +51,7 @@ Expression::Value apply_table(Expression& expression, Expression::Value value,
                               const std::array<std::uint64_t, 4>& table);
 
 // lowering.cpp
-Schedule compile(const ExpressionSteps& expression, CarryMethod method);
+Schedule compile(const ExpressionSteps& expression, CarryMethod method, CardUse use);
 
 // numbers.cpp
 int digit_of(const ClearInteger& number, std::size_t place);

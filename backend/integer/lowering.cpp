@@ -100,7 +100,7 @@ Digits build(Radix& radix, const ExpressionSteps& expression, const ExpressionSt
 
 }  // namespace
 
-Schedule compile(const ExpressionSteps& expression, CarryMethod method) {
+Schedule compile(const ExpressionSteps& expression, CarryMethod method, CardUse use) {
   const auto& steps = expression.steps;
   Circuit circuit;
   std::vector<Digits> values(steps.size());
@@ -119,7 +119,7 @@ Schedule compile(const ExpressionSteps& expression, CarryMethod method) {
   for (const std::uint32_t step : expression.outputs) {
     outputs.insert(outputs.end(), values[step].begin(), values[step].end());
   }
-  return make_schedule(circuit, outputs);
+  return make_schedule(circuit, outputs, use);
 }
 
 }  // namespace cistern::detail

@@ -23,7 +23,10 @@ struct Bootstrap {
 
 // A GPU's time for a level rises in steps. Work that could wait fills the step that the urgent work
 // has begun, and no more. The sizes are those of an H100, and affect only speed.
-std::size_t level_capacity(std::size_t urgent) {
+std::size_t level_capacity(std::size_t urgent, CardUse use) {
+  // Other callers fill the card, but not the spare places in a cluster of four ciphertexts.
+  if (use == CardUse::kShared)
+    return std::max<std::size_t>(divide_up<std::size_t>(urgent, 4) * 4, 16);
   constexpr std::size_t kWave = 528;
   for (const std::size_t step : {32, 64, 96, 128, 192, 256}) {
     if (urgent <= step) return step;
@@ -39,10 +42,11 @@ int missing_offset(const Circuit::Node& node) {
 
 class Scheduler {
  public:
-  Scheduler(const Circuit& circuit, const Digits& outputs)
+  Scheduler(const Circuit& circuit, const Digits& outputs, CardUse use)
       : nodes_(circuit.nodes()),
         arguments_(circuit.arguments()),
         outputs_(outputs),
+        card_use_(use),
         uses_(nodes_.size()),
         missing_terms_(arguments_.size()) {}
 
@@ -114,7 +118,7 @@ class Scheduler {
     for (; !ready_.empty() && ready_.top().height == urgent_height; ready_.pop()) {
       taken.push_back(ready_.top());
     }
-    const std::size_t capacity = level_capacity(taken.size());
+    const std::size_t capacity = level_capacity(taken.size(), card_use_);
     for (; !ready_.empty() && taken.size() < capacity; ready_.pop()) taken.push_back(ready_.top());
     return taken;
   }
@@ -187,6 +191,7 @@ class Scheduler {
   const std::vector<Circuit::Node>& nodes_;
   const std::vector<Circuit::Argument>& arguments_;
   const Digits& outputs_;
+  CardUse card_use_;
   std::vector<Use> uses_;
   std::vector<std::uint32_t> missing_terms_;
   std::priority_queue<Bootstrap> ready_;
@@ -197,8 +202,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule make_schedule(const Circuit& circuit, const Digits& outputs) {
-  return Scheduler(circuit, outputs).run();
+Schedule make_schedule(const Circuit& circuit, const Digits& outputs, CardUse use) {
+  return Scheduler(circuit, outputs, use).run();
 }
 
 }  // namespace cistern::detail

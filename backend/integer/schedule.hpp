@@ -38,7 +38,10 @@ struct Schedule {
   std::uint32_t widest_level = 0;
 };
 
+// Whether a schedule is meant to have the GPU to itself.
+enum class CardUse { kAlone, kShared };
+
 // Leaves out what the outputs do not need, and uses as few levels as the circuit allows.
-Schedule make_schedule(const Circuit& circuit, const Digits& outputs);
+Schedule make_schedule(const Circuit& circuit, const Digits& outputs, CardUse use);
 
 }  // namespace cistern::detail

@@ -126,8 +126,9 @@ TEST(Load, MovesOnlyTheAutomaticStrategyToFewerBootstraps) {
   using enum PlanStrategy;
   EXPECT_EQ(bootstraps(kAutomatic, 0), bootstraps(kLatency, 15));
   EXPECT_EQ(bootstraps(kAutomatic, 1), bootstraps(kLatency, 0));
-  EXPECT_EQ(bootstraps(kAutomatic, 7), bootstraps(kBalanced, 0));
-  EXPECT_EQ(bootstraps(kAutomatic, 15), bootstraps(kBalanced, 0));
+  EXPECT_EQ(bootstraps(kBalanced, 15), 222U);
+  EXPECT_EQ(bootstraps(kAutomatic, 7), 198U);
+  EXPECT_EQ(bootstraps(kAutomatic, 15), 198U);
 }
 
 }  // namespace

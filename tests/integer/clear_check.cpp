@@ -39,10 +39,10 @@ class ClearRun {
   void check(const Numbers& inputs) {
     const Numbers expected = formula_.evaluate(inputs);
     try {
-      for (const Schedule& schedule : detail::Access::state(plan_).schedules()) {
-        load(schedule, inputs);
-        for (const Schedule::Level& level : schedule.levels) run(schedule, level);
-        compare(schedule, expected);
+      for (const Schedule* const schedule : detail::Access::state(plan_).candidates(1)) {
+        load(*schedule, inputs);
+        for (const Schedule::Level& level : schedule->levels) run(*schedule, level);
+        compare(*schedule, expected);
       }
     } catch (const Error& error) {
       std::string message = detail::concat(error.what(), ", for the inputs");
@@ -114,6 +114,14 @@ std::string fault_on_any_input(const Formula& formula) try {
     }
     run.check(inputs);
   }
+  return "";
+} catch (const Error& error) {
+  return error.what();
+}
+
+std::string fault_on_inputs(const Formula& formula, std::span<const Numbers> cases) try {
+  ClearRun run(formula);
+  for (const Numbers& inputs : cases) run.check(inputs);
   return "";
 } catch (const Error& error) {
   return error.what();

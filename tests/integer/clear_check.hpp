@@ -11,6 +11,7 @@ namespace cistern::test {
 
 // The inputs have 20 bits at most, together.
 std::string fault_on_any_input(const Formula& formula);
+std::string fault_on_inputs(const Formula& formula, std::span<const Numbers> cases);
 std::string fault_on_random_inputs(const Formula& formula, std::size_t cases,
                                    std::mt19937_64& random);
 

@@ -201,12 +201,15 @@ TEST_P(Integers, OnePlanServesManyThreads) {
   const DeviceKey key = context.upload(with.server);
   const Formula formula = single_operation(kSub, type("uint64"));
   const IntegerPlan plan(formula.expression());
+  const bool busy = on_gpu() && !small_run();  // enough to bring in the schedule for a shared card
   const auto call = [&](std::size_t thread) {
     Random random(thread);
-    const Trial trial(formula, plan, thread, with.client, random);
-    expect_results(with, plan, trial, run(context, key, plan, trial));
+    const Trial trial(formula, plan, thread % 4, with.client, random);
+    for (int round = 0; round < (busy ? 4 : 1); ++round)
+      expect_results(with, plan, trial, run(context, key, plan, trial));
   };
-  detail::parallel_for(4, call, 4);
+  const int threads = busy ? 16 : 4;
+  detail::parallel_for(threads, call, threads);
 }
 
 TEST_P(Integers, AGroupGivesTheBitsOfOneDevice) {

@@ -74,6 +74,21 @@ TEST(IntegerPlans, AreRightOnRandomAndEdgeValuesUpTo256Bits) {
   }
 }
 
+// A long skip first jumps over columns 3 to 7, which narrower types do not have.
+TEST(IntegerPlans, CarryOverEveryRunOfFiveColumns) {
+  std::vector<Numbers> cases;
+  for (std::uint64_t pattern = 0; pattern < 2 * 7 * 7 * 7 * 7 * 7; ++pattern) {
+    std::uint64_t left = pattern % 2 * 32;  // with as much on the right, a carry into column 3
+    std::uint64_t right = left;
+    for (std::uint64_t rest = pattern / 2, column = 3; rest > 0; rest /= 7, ++column) {
+      left += (rest % 7 / 2) << 2 * column;
+      right += ((rest % 7 + 1) / 2) << 2 * column;
+    }
+    cases.push_back({left, right});
+  }
+  EXPECT_EQ(fault_on_inputs(single_operation(kAdd, type("uint18")), cases), "");
+}
+
 Formula overflowing(IntegerOperation operation, IntegerType of,
                     const std::optional<ClearOperand>& clear = std::nullopt) {
   Formula formula;
