@@ -209,6 +209,9 @@ Radix::Division Radix::divide_unsigned(const Digits& dividend, const Digits& div
   multiples[2] = shift(Shift::kLeft, multiples[1], {1});
   multiples[3] = add(multiples[1], multiples[2]);
 
+  // Here a long skip would add a fifth to the levels, to save a tenth of the bootstraps.
+  const CarryMethod method = method_ == CarryMethod::kLongSkip ? CarryMethod::kSkip : method_;
+
   Digits quotient(length);
   Digits remainder;
   // The remainder before it is cleaned. Starting the next round from it saves a level.
@@ -229,7 +232,7 @@ Radix::Division Radix::divide_unsigned(const Digits& dividend, const Digits& div
       Digits trial =
           method_ == CarryMethod::kLookAhead ? difference_columns(noisy, multiple) : sums;
       trial.push_back(kLargestDigit - any_set({multiple.rbegin(), multiple.rend() - width}));
-      Carries carries(circuit_, method_, trial);
+      Carries carries(circuit_, method, trial);
       quotient[place] = quotient[place] + carries.into(width + 1);
       const RadixBlock fits = circuit_.scale(carries.into(width + 1), kFlag);
       const RadixBlock chosen = (fits - larger_fits).within(0, kFlag);
