@@ -25,13 +25,12 @@ struct Bootstrap {
 // has begun, and no more. The sizes are those of an H100, and affect only speed.
 std::size_t level_capacity(std::size_t urgent, CardUse use) {
   // Other callers fill the card, but not the spare places in a cluster of four ciphertexts.
-  if (use == CardUse::kShared)
-    return std::max<std::size_t>(divide_up<std::size_t>(urgent, 4) * 4, 16);
+  if (use == CardUse::kShared) return std::max<std::size_t>(round_up<std::size_t>(urgent, 4), 16);
   constexpr std::size_t kWave = 528;
   for (const std::size_t step : {32, 64, 96, 128, 192, 256}) {
     if (urgent <= step) return step;
   }
-  return divide_up(urgent, kWave) * kWave;
+  return round_up(urgent, kWave);
 }
 
 // What a table that uses the padding bit leaves out of each result, in half steps.

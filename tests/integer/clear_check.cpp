@@ -39,7 +39,7 @@ class ClearRun {
   void check(const Numbers& inputs) {
     const Numbers expected = formula_.evaluate(inputs);
     try {
-      for (const Schedule* const schedule : detail::Access::state(plan_).candidates(1)) {
+      for (const Schedule* const schedule : schedules_) {
         load(*schedule, inputs);
         for (const Schedule::Level& level : schedule->levels) run(*schedule, level);
         compare(*schedule, expected);
@@ -94,6 +94,7 @@ class ClearRun {
 
   const Formula& formula_;
   IntegerPlan plan_;
+  std::vector<const Schedule*> schedules_ = detail::Access::state(plan_).candidates(1);
   std::vector<std::uint64_t> slots_;
   std::vector<std::uint64_t> messages_;
 };
